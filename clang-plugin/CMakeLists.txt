@@ -1,0 +1,5 @@
+# Clang and LLVM are not linked: their symbols come from the compiler that loads the plugin.
+add_library(gpubounds MODULE annotator.cpp clang_compiler.cpp plugin.cpp)
+set_target_properties(gpubounds PROPERTIES PREFIX "")
+target_link_libraries(gpubounds PRIVATE gpubounds_pass)
+add_dependencies(gpubounds gpubounds_rt)

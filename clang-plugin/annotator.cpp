@@ -1,0 +1,88 @@
+#include "annotator.h"
+
+#include "pass.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DynamicRecursiveASTVisitor.h>
+#include <clang/AST/Expr.h>
+#include <clang/Basic/Builtins.h>
+
+using namespace clang;
+
+namespace {
+
+void annotate(Decl *declaration, const llvm::Twine &text) {
+  declaration->addAttr(AnnotateAttr::CreateImplicit(declaration->getASTContext(), text.str(), nullptr, 0));
+}
+
+class BodyVisitor : public DynamicRecursiveASTVisitor {
+public:
+  explicit BodyVisitor(ASTContext &context) : context(context) {}
+
+  bool TraverseDecl(Decl *declaration) override {
+    return !declaration || declaration->isTemplated() || DynamicRecursiveASTVisitor::TraverseDecl(declaration);
+  }
+
+  // Clang gives `*(int *)(bytes + 1)` the alignment of `bytes`, as if it were a packed member. It does
+  // not look through a unary plus, and so gives `*(int *)+(bytes + 1)` the alignment that `int` needs.
+  bool VisitExplicitCastExpr(ExplicitCastExpr *cast) override {
+    Expr *from = cast->getSubExpr();
+    const auto *unary = dyn_cast<UnaryOperator>(from);
+    if (cast->getCastKind() == CK_BitCast && from->getType()->isPointerType() && !(unary && unary->getOpcode() == UO_Plus) &&
+        !untyped.contains(cast))
+      cast->setSubExpr(plus(from));
+    else if (cast->getCastKind() == CK_LValueBitCast && from->getObjectKind() == OK_Ordinary && from->isLValue() &&
+             !(unary && isa<UnaryOperator>(unary->getSubExpr())))
+      cast->setSubExpr(make(plus(make(from, UO_AddrOf, context.getPointerType(from->getType()), VK_PRValue)), UO_Deref, from->getType(), VK_LValue));
+    return true;
+  }
+
+  // __builtin_memcpy and its like take their alignment from the argument's type, but need none.
+  bool VisitCallExpr(CallExpr *call) override {
+    if (call->getBuiltinCallee())
+      for (Expr *argument : call->arguments()) untyped.insert(argument->IgnoreParenImpCasts());
+    return true;
+  }
+
+  bool VisitVarDecl(VarDecl *variable) override {
+    if (variable->isLocalVarDecl() && variable->hasLocalStorage() && variable->getIdentifier() && !variable->hasAttr<AnnotateAttr>() &&
+        (variable->getType()->isArrayType() || variable->getType()->isRecordType()))
+      annotate(variable, VARIABLE_ANNOTATION + variable->getName());
+    return true;
+  }
+
+private:
+  Expr *make(Expr *operand, UnaryOperatorKind kind, QualType type, ExprValueKind category) {
+    return UnaryOperator::Create(context, operand, kind, type, category, OK_Ordinary, operand->getBeginLoc(), false, FPOptionsOverride());
+  }
+
+  Expr *plus(Expr *pointer) { return make(pointer, UO_Plus, pointer->getType(), VK_PRValue); }
+
+  ASTContext &context;
+  llvm::DenseSet<const Expr *> untyped;
+};
+
+class Annotator : public ASTConsumer {
+public:
+  bool HandleTopLevelDecl(DeclGroupRef group) override {
+    for (Decl *declaration : group) BodyVisitor(declaration->getASTContext()).TraverseDecl(declaration);
+    return true;
+  }
+
+  // A trailing array may be longer than it is declared, and so may any member of a union.
+  void HandleTagDeclDefinition(TagDecl *tag) override {
+    auto *record = dyn_cast<RecordDecl>(tag);
+    if (!record || record->isUnion() || record->isDependentType() || record->isInvalidDecl()) return;
+    FieldDecl *array = nullptr;
+    for (FieldDecl *field : record->fields()) {
+      const int64_t size = array ? tag->getASTContext().getTypeSizeInChars(array->getType()).getQuantity() : 0;
+      if (size) annotate(array, MEMBER_ANNOTATION + llvm::Twine(size) + " " + array->getName());
+      array = field->getType()->isConstantArrayType() ? field : nullptr;
+    }
+  }
+};
+
+} // namespace
+
+std::unique_ptr<ASTConsumer> create_annotator() { return std::make_unique<Annotator>(); }

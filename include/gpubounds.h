@@ -1,0 +1,32 @@
+// Optional annotations for gpubounds. Without the plugin they compile to nothing.
+#ifndef GPUBOUNDS_H
+#define GPUBOUNDS_H
+
+#include <stddef.h>
+
+#ifdef __GPUBOUNDS__
+
+// Leaves the accesses of a device function or kernel unchecked.
+#define GPUBOUNDS_UNCHECKED __attribute__((disable_sanitizer_instrumentation))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+int gpuboundsSliceAllocated(const void *start, size_t size);
+int gpuboundsSliceFreed(const void *start);
+#ifdef __cplusplus
+}
+#endif
+
+// A caching allocator calls these when it hands out a part of a block, and when it gets the part back.
+#define gpubounds_slice_allocated(start, size) ((void)gpuboundsSliceAllocated(start, size))
+#define gpubounds_slice_freed(start) ((void)gpuboundsSliceFreed(start))
+
+#else
+
+#define GPUBOUNDS_UNCHECKED
+#define gpubounds_slice_allocated(start, size) ((void)(start), (void)(size))
+#define gpubounds_slice_freed(start) ((void)(start))
+
+#endif
+#endif

@@ -1,0 +1,14 @@
+// Whether an address is a multiple of a power of two.
+#pragma once
+
+#include "analysis.h"
+
+typedef struct {
+  Node node;              // Zero if the address is aligned in every thread.
+  bool depends_on_thread; // Then no launch makes the node zero.
+} Misalignment;
+
+Misalignment misalignment_of(Analysis *analysis, Poly address, int64_t alignment);
+
+// The terms that are not multiples of `alignment` by their coefficient alone.
+Poly uneven_terms(Analysis *analysis, Poly address, int64_t alignment);

@@ -1,0 +1,93 @@
+#include "atoms.h"
+
+enum { SHORT_BITS = 16 };
+
+// Finite even for 64 bits, where the last value stands for "unbounded".
+Range signed_limits(unsigned bits) {
+  if (bits >= 64) return (Range){INT64_MIN + 1, INT64_MAX - 1};
+  return (Range){-(INT64_C(1) << (bits - 1)), (INT64_C(1) << (bits - 1)) - 1};
+}
+
+Range unsigned_limits(unsigned bits) { return (Range){0, bits >= 63 ? INT64_MAX - 1 : (INT64_C(1) << bits) - 1}; }
+
+static Poly intern(Analysis *analysis, MemoKey key, Atom atom) {
+  Poly poly = memo_get(&analysis->atoms, key);
+  if (!poly) {
+    poly = poly_new_atom(&analysis->algebra, atom);
+    memo_set(&analysis->atoms, key, poly);
+  }
+  return poly;
+}
+
+Poly leaf(Analysis *analysis, Node node, bool is_uniform) {
+  return poly_new_atom(&analysis->algebra, (Atom){.kind = ATOM_LEAF, .is_uniform = is_uniform, .node = node,
+                                                  .limits = range_in_any_launch(&analysis->program, node)});
+}
+
+Poly wrap(Analysis *analysis, Poly value, Range limits) {
+  if (range_contains(limits, poly_limits(value))) return NULL;
+  return intern(analysis, KEY(ATOM_WRAP, value, constant(analysis, limits)),
+                (Atom){.kind = ATOM_WRAP, .is_uniform = poly_is_uniform(value), .limits = RANGE_ALL, .operand_limits = limits, .operands = {value}});
+}
+
+Poly operation(Analysis *analysis, RangeOp op, Poly a, Poly b, Range operand_limits) {
+  Range limits = range_apply(op, range_apply(RANGE_MEET, poly_limits(a), operand_limits),
+                             range_apply(RANGE_MEET, poly_limits(b), operand_limits));
+  if (range_is_single(limits)) return number(analysis, limits.lo);
+  if (range_is_empty(limits)) limits = RANGE_ALL;
+  return intern(analysis, KEY(ATOM_OPERATION | op << 8, a, b, constant(analysis, operand_limits)),
+                (Atom){.kind = ATOM_OPERATION, .is_uniform = poly_is_uniform(a) && poly_is_uniform(b), .limits = limits,
+                       .operand_limits = operand_limits, .op = op, .operands = {a, b}});
+}
+
+Poly product(Analysis *analysis, Poly a, Poly b) {
+  if (poly_is_uniform(a) || poly_is_uniform(b)) return poly_multiply(&analysis->algebra, a, b);
+  return operation(analysis, RANGE_MULTIPLY, a, b, RANGE_ALL);
+}
+
+static Poly low_bits(Analysis *analysis, Poly value, unsigned bits) {
+  if (range_contains(unsigned_limits(bits), poly_limits(value))) return value;
+  return operation(analysis, RANGE_MODULO, value, number(analysis, INT64_C(1) << bits), RANGE_ALL);
+}
+
+Poly as_signed(Analysis *analysis, Poly value, unsigned bits) {
+  if (bits > SHORT_BITS || range_contains(signed_limits(bits), poly_limits(value)))
+    return sum(analysis, value, wrap(analysis, value, signed_limits(bits)));
+  Poly half = number(analysis, INT64_C(1) << (bits - 1));
+  return difference(analysis, low_bits(analysis, sum(analysis, value, half), bits), half);
+}
+
+// Wider arithmetic is never taken modulo its width: where `nsw` lets the optimiser widen it, the twin
+// would not wrap as the proof did. Constants, arguments and loaded values involve no arithmetic.
+Poly as_unsigned(Analysis *analysis, Poly value, unsigned bits) {
+  int64_t ignored = 0;
+  const Atom *atom = poly_atom(value);
+  bool is_plain = poly_is_constant(value, &ignored) || (atom && (atom->kind == ATOM_LEAF || atom->kind == ATOM_OPAQUE));
+  if (bits <= SHORT_BITS || (is_plain && bits < 63)) return low_bits(analysis, value, bits);
+  return sum(analysis, value, wrap(analysis, value, unsigned_limits(bits)));
+}
+
+static bool atom_varies_in(Analysis *analysis, const Atom *atom, const Loop *loop) {
+  switch (atom->kind) {
+  case ATOM_LEAF: return false;
+  case ATOM_COUNTER:
+  case ATOM_SHRINKING:
+  case ATOM_GROWING: return shim_loop_contains(loop, shim_loop_header(atom->loop));
+  case ATOM_OPAQUE:
+  case ATOM_MERGE: return !atom->value || (LLVMIsAInstruction(atom->value) && shim_loop_contains(loop, block_of(atom->value)));
+  default: break;
+  }
+  MemoKey key = KEY(atom, loop);
+  if (!memo_has(&analysis->atoms, key)) {
+    bool varies = false;
+    for (int i = 0; i < ATOM_OPERANDS; ++i) varies |= varies_in(analysis, atom->operands[i], loop);
+    memo_set_number(&analysis->atoms, key, varies);
+  }
+  return memo_number(&analysis->atoms, key);
+}
+
+bool varies_in(Analysis *analysis, Poly value, const Loop *loop) {
+  FOR_TERMS(term, value)
+    if (term->variable && atom_varies_in(analysis, term->variable, loop)) return true;
+  return false;
+}

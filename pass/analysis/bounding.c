@@ -1,0 +1,218 @@
+#include "bounding.h"
+
+#include "loops.h"
+#include "values.h"
+
+// How many steps that do not shorten the polynomial one search may take, and how many facts it tries at each.
+enum { DETOUR_LIMIT = 2, CANDIDATE_LIMIT = 4, RECURSION_LIMIT = 600 };
+
+static Node bound_with(Analysis *analysis, Poly value, const Guard *guard, int detours);
+
+bool is_quotient(const Atom *atom) { return atom->kind == ATOM_OPERATION && (atom->op == RANGE_DIVIDE || atom->op == RANGE_FLOOR); }
+
+Poly remainder_of(Analysis *analysis, const Atom *quotient) {
+  return operation(analysis, quotient->op == RANGE_DIVIDE ? RANGE_REMAINDER : RANGE_MODULO, quotient->operands[0],
+                   quotient->operands[1], quotient->operand_limits);
+}
+
+static bool is_two_way(const Atom *atom) {
+  return atom->kind == ATOM_CHOICE || (atom->kind == ATOM_OPERATION && (atom->op == RANGE_MIN || atom->op == RANGE_MAX));
+}
+
+// What holds where a two-way atom equals its operand `side`.
+static const Guard *assume_side(Analysis *analysis, const Guard *guard, const Atom *atom, int side) {
+  if (atom->kind == ATOM_CHOICE) return assume_condition(analysis, guard, atom->value, side == 0);
+  int lesser = atom->op == RANGE_MIN ? side : 1 - side;
+  return assume_relation(analysis, guard, (Relation){RELATION_NOT_NEGATIVE, difference(analysis, atom->operands[1 - lesser], atom->operands[lesser])});
+}
+
+static Node bound_by_cases(Analysis *analysis, Poly value, const Atom *atom, const Guard *guard, int detours) {
+  Poly itself = poly_of_atom(&analysis->algebra, atom);
+  Poly factor = value == itself ? number(analysis, 1) : poly_coefficient(&analysis->algebra, value, atom);
+  Node range = constant(analysis, RANGE_EMPTY);
+  for (int side = 0; side < 2; ++side) {
+    const Guard *inner = assume_side(analysis, guard, atom, side);
+    Poly replaced = sum(analysis, value, product(analysis, factor, difference(analysis, atom->operands[side], itself)));
+    range = apply(analysis, RANGE_HULL, range, where_reached(analysis, bound_with(analysis, replaced, inner, detours), inner));
+  }
+  return range;
+}
+
+static Node bound_merge(Analysis *analysis, const Atom *atom) {
+  Node range = constant(analysis, RANGE_EMPTY);
+  for (unsigned i = 0; i < LLVMCountIncoming(atom->value); ++i) {
+    const Guard *edge = guard_of_edge(analysis, LLVMGetIncomingBlock(atom->value, i), block_of(atom->value));
+    Poly incoming = difference(analysis, poly_of(analysis, LLVMGetIncomingValue(atom->value, i)), atom->operands[0]);
+    range = apply(analysis, RANGE_HULL, range, where_reached(analysis, bound(analysis, incoming, edge), edge));
+  }
+  return range;
+}
+
+static Node bound_operation(Analysis *analysis, const Atom *atom, const Guard *guard) {
+  Node limits = constant(analysis, atom->operand_limits);
+  Node a = apply(analysis, RANGE_MEET, bound(analysis, atom->operands[0], guard), limits);
+  Node b = apply(analysis, RANGE_MEET, bound(analysis, atom->operands[1], guard), limits);
+  Node range = apply(analysis, atom->op, a, b);
+  bool mixes_bits = atom->op == RANGE_OR || atom->op == RANGE_XOR;
+  // A loaded value that is merely widened: its type says little about the table that it indexes.
+  const Atom *lone = poly_atom(atom->operands[0]);
+  bool is_widened = atom->op == RANGE_MODULO && lone && lone->kind == ATOM_OPAQUE && !node_is_predictable(&analysis->program, a) &&
+                    atom->limits.hi > lone->limits.hi;
+  return !atom->is_uniform && (mixes_bits || is_widened) ? node_loose(&analysis->program, range) : range;
+}
+
+static Node bound_atom_afresh(Analysis *analysis, const Atom *atom, const Guard *guard) {
+  switch (atom->kind) {
+  case ATOM_LEAF: return atom->node;
+  case ATOM_OPAQUE: return node_loose(&analysis->program, constant(analysis, atom->limits));
+  case ATOM_WRAP: return require(analysis, bound(analysis, atom->operands[0], guard), atom->operand_limits);
+  case ATOM_OPERATION: return bound_operation(analysis, atom, guard);
+  case ATOM_CHOICE: return bound_by_cases(analysis, poly_of_atom(&analysis->algebra, atom), atom, guard, DETOUR_LIMIT);
+  case ATOM_MERGE: return bound_merge(analysis, atom);
+  default: return range_at_header(analysis, atom);
+  }
+}
+
+static bool depends_on_guard(const Atom *atom) {
+  return !atom->is_uniform && (atom->kind == ATOM_WRAP || atom->kind == ATOM_OPERATION || atom->kind == ATOM_CHOICE);
+}
+
+// Chains of choices make new guards at each level, so past this many the outer guard is dropped.
+static bool has_budget_for_guard(Analysis *analysis, const Atom *atom) {
+  enum { GUARDS_PER_CHOICE = 24 };
+  if (atom->kind != ATOM_CHOICE) return true;
+  MemoKey key = KEY(atom, 0, 0, ATOM_CHOICE);
+  uintptr_t used = memo_number(&analysis->ranges, key);
+  memo_set_number(&analysis->ranges, key, used + 1);
+  return used < GUARDS_PER_CHOICE;
+}
+
+static Node bound_atom(Analysis *analysis, const Atom *atom, const Guard *guard) {
+  const Guard *known = guard;
+  while (within_horizon(known, guard) && poly_atom(known->quantity) != atom) known = known->outer;
+  if (!within_horizon(known, guard)) known = NULL;
+  if (known && (!depends_on_guard(atom) || known == guard)) return known->range;
+
+  if (!depends_on_guard(atom) || (!memo_has(&analysis->ranges, KEY(atom, guard)) && !has_budget_for_guard(analysis, atom))) guard = NULL;
+  MemoKey key = KEY(atom, guard);
+  if (!memo_has(&analysis->ranges, key)) {
+    // This is also the answer to a recursive question.
+    memo_set_number(&analysis->ranges, key, node_loose(&analysis->program, constant(analysis, atom->limits)));
+    if (++analysis->depth < RECURSION_LIMIT) {
+      Node range = bound_atom_afresh(analysis, atom, guard);
+      memo_set_number(&analysis->ranges, key, apply(analysis, RANGE_MEET, range, constant(analysis, atom->limits)));
+    }
+    --analysis->depth;
+  }
+  Node range = memo_number(&analysis->ranges, key);
+  return known ? apply(analysis, RANGE_MEET, range, known->range) : range;
+}
+
+static Node bound_scale(Analysis *analysis, Poly term) {
+  Node range = constant(analysis, range_of(term->coefficient));
+  for (const Product *factor = term->scale; factor; factor = factor->rest)
+    range = apply(analysis, RANGE_MULTIPLY, range, bound_atom(analysis, factor->atom, NULL));
+  return range;
+}
+
+// Plain interval arithmetic, with each variable taken once.
+static Node bound_term_by_term(Analysis *analysis, Poly value, const Guard *guard) {
+  Node total = constant(analysis, RANGE_ZERO);
+  Node factor = total;
+  FOR_TERMS(term, value) {
+    factor = apply(analysis, RANGE_ADD, factor, bound_scale(analysis, term));
+    if (term->rest && term->rest->variable == term->variable) continue;
+    if (term->variable) factor = apply(analysis, RANGE_MULTIPLY, factor, bound_atom(analysis, term->variable, guard));
+    total = apply(analysis, RANGE_ADD, total, factor);
+    factor = constant(analysis, RANGE_ZERO);
+  }
+  return total;
+}
+
+// `value = multiple * quantity + rest`
+typedef struct {
+  Poly multiple, rest;
+} Split;
+
+static bool split_off(Analysis *analysis, Poly value, Poly quantity, Split *best) {
+  bool found = false;
+  FOR_TERMS(term, quantity) {
+    Poly multiple = poly_divide(&analysis->algebra, poly_coefficient(&analysis->algebra, value, term->variable), term);
+    Poly rest = multiple ? difference(analysis, value, product(analysis, multiple, quantity)) : NULL;
+    if (!multiple || poly_has_variable(rest, term->variable)) continue;
+    if (!found || poly_variable_count(rest) < poly_variable_count(best->rest)) *best = (Split){multiple, rest};
+    found = true;
+  }
+  return found;
+}
+
+static bool is_superseded(const Guard *fact, const Guard *guard) {
+  while (guard != fact && guard->quantity != fact->quantity) guard = guard->outer;
+  return guard != fact;
+}
+
+// Takes out a sum that a fact bounds. Facts about other variables are left to the search of the rest.
+static Node bound_by_facts(Analysis *analysis, Poly value, const Guard *guard, int detours, bool *is_exact) {
+  Node range = constant(analysis, RANGE_ALL);
+  Poly first = NULL;
+  int candidates = 0;
+  for (const Guard *fact = guard; within_horizon(fact, guard) && candidates < CANDIDATE_LIMIT; fact = fact->outer) {
+    Split split = {0};
+    if (poly_variable_count(fact->quantity) < 2 || !poly_shares_variable(value, fact->quantity)) continue;
+    if ((first && !poly_shares_variable(first, fact->quantity)) || is_superseded(fact, guard)) continue;
+    if (!split_off(analysis, value, fact->quantity, &split)) continue;
+    bool is_shorter = poly_variable_count(split.rest) < poly_variable_count(value);
+    if (!is_shorter && (detours < DETOUR_LIMIT || poly_variable_count(split.rest) > poly_variable_count(value) + 1)) continue;
+    Node taken = apply(analysis, RANGE_MULTIPLY, bound_term_by_term(analysis, split.multiple, guard), fact->range);
+    Node rest = bound_with(analysis, split.rest, guard, detours - !is_shorter);
+    range = apply(analysis, RANGE_MEET, range, apply(analysis, RANGE_ADD, taken, rest));
+    // Later facts about its single variables are not in the fact's range, so the plain sum may still be tighter.
+    bool is_current = !poly_shares_variable(split.rest, fact->quantity);
+    for (const Guard *later = guard; later != fact; later = later->outer)
+      is_current &= !poly_shares_variable(later->quantity, fact->quantity);
+    *is_exact |= is_current;
+    if (is_shorter && !first) first = fact->quantity;
+    ++candidates;
+  }
+  return range;
+}
+
+// Puts `dividend - remainder` for `divisor * quotient`, where that cancels something.
+static Node bound_without_quotient(Analysis *analysis, Poly value, const Atom *quotient, const Guard *guard, int detours) {
+  Poly divisor = quotient->operands[1];
+  Poly remainder = remainder_of(analysis, quotient);
+  bool cancels = poly_shares_variable(value, remainder) || poly_shares_variable(value, quotient->operands[0]);
+  Poly multiple = cancels && divisor && poly_is_uniform(divisor)
+                      ? poly_divide(&analysis->algebra, poly_coefficient(&analysis->algebra, value, quotient), divisor) : NULL;
+  if (!multiple) return constant(analysis, RANGE_ALL);
+  Poly whole = product(analysis, divisor, poly_of_atom(&analysis->algebra, quotient));
+  Poly zero = difference(analysis, difference(analysis, quotient->operands[0], remainder), whole);
+  Node range = bound_with(analysis, sum(analysis, value, product(analysis, multiple, zero)), guard, detours);
+  // The identity says nothing of a division by zero.
+  return apply(analysis, RANGE_ADD, range, require(analysis, bound(analysis, divisor, guard), RANGE_POSITIVE));
+}
+
+static Node bound_varying(Analysis *analysis, Poly value, const Guard *guard, int detours) {
+  MemoKey key = KEY(value, guard, detours + 1);
+  if (memo_has(&analysis->ranges, key)) return memo_number(&analysis->ranges, key);
+  bool is_exact = false;
+  Node range = bound_by_facts(analysis, value, guard, detours, &is_exact);
+  if (!is_exact) range = apply(analysis, RANGE_MEET, range, bound_term_by_term(analysis, value, guard));
+  FOR_TERMS(term, detours ? value : NULL) {
+    const Atom *atom = term->variable;
+    if (is_quotient(atom))
+      range = apply(analysis, RANGE_MEET, range, bound_without_quotient(analysis, value, atom, guard, detours - 1));
+    else if (is_two_way(atom) && (poly_shares_variable(value, atom->operands[0]) || poly_shares_variable(value, atom->operands[1])))
+      range = apply(analysis, RANGE_MEET, range, bound_by_cases(analysis, value, atom, guard, detours - 1));
+  }
+  memo_set_number(&analysis->ranges, key, range);
+  return range;
+}
+
+static Node bound_with(Analysis *analysis, Poly value, const Guard *guard, int detours) {
+  Poly varying = poly_varying_part(&analysis->algebra, value);
+  Node rest = bound_term_by_term(analysis, difference(analysis, value, varying), guard);
+  return varying ? apply(analysis, RANGE_ADD, bound_varying(analysis, varying, guard, detours), rest) : rest;
+}
+
+Node bound(Analysis *analysis, Poly value, const Guard *guard) { return bound_with(analysis, value, guard, DETOUR_LIMIT); }

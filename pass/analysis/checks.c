@@ -1,0 +1,108 @@
+#include "checks.h"
+
+#include "alignment.h"
+#include "bounding.h"
+#include "ir/locations.h"
+#include "prepare/pointers.h"
+#include "values.h"
+
+#include <llvm-c/DebugInfo.h>
+
+enum { DYNAMIC_SHARED_ALIGNMENT = 16 };
+
+static Range known(const Analysis *analysis, Node node) { return range_in_any_launch(&analysis->program, node); }
+
+// A test such as `i % 2 == 0` is often what keeps `a[i + 1]` legal, and no range can say that.
+static bool has_unread_guard(Poly offset, const Guard *guard) {
+  for (const Guard *fact = guard; within_horizon(fact, guard); fact = fact->outer) {
+    const Atom *atom = poly_atom(fact->quantity);
+    if (!atom || atom->kind != ATOM_OPERATION || is_quotient(atom) || atom->op == RANGE_MIN || atom->op == RANGE_MAX) continue;
+    if (!poly_has_variable(offset, atom) && poly_shares_variable(offset, atom->operands[0]) && offset->rest) return true;
+  }
+  return false;
+}
+
+// A proof that fails sends the whole launch to the checked entry, so a doubtful one is not attempted.
+static Stage stage_of(const Analysis *analysis, Node verdict, bool is_promising) {
+  if (range_contains(RANGE_ZERO, known(analysis, verdict))) return DECIDED_AT_COMPILE_TIME;
+  bool can_change = analysis->program.nodes[verdict].kind != NODE_CONSTANT;
+  return is_kernel(analysis->function) && is_promising && can_change ? DECIDED_AT_LAUNCH : DECIDED_ON_DEVICE;
+}
+
+static Check decide_bounds(Analysis *analysis, const Access *access, Value root, const Guard *guard) {
+  Check check = {.stage = DECIDED_ON_DEVICE, .root = root};
+  RootKind kind = root ? root_kind(analysis, root) : ROOT_LOADED;
+  uint64_t size = kind == ROOT_MEMBER ? member_size(root) : 0;
+  if (kind == ROOT_LOADED || kind == ROOT_CONSTANT || (kind == ROOT_VARIABLE && !variable_size(analysis->unit, root, &size))) return check;
+
+  Poly offset = offset_from(analysis, access->marker, root);
+  Poly last = sum(analysis, offset, sum(analysis, unsigned_poly_of(analysis, access->shape.width), number(analysis, -1)));
+  Node span = apply(analysis, RANGE_HULL, bound(analysis, offset, guard), bound(analysis, last, guard));
+  bool is_promising = node_is_predictable(&analysis->program, span) && !has_unread_guard(offset, guard);
+  check.span = where_reached(analysis, span, guard);
+  if (kind == ROOT_ARGUMENT) {
+    check.verdict = constant(analysis, RANGE_ZERO);
+    if (is_promising) check.stage = DECIDED_AT_LAUNCH;
+    if (range_is_empty(known(analysis, check.span))) check.stage = DECIDED_AT_COMPILE_TIME;
+    return check;
+  }
+  if (kind == ROOT_DYNAMIC_SHARED) {
+    Node past_end = apply(analysis, RANGE_SUBTRACT, check.span, PLAN_DYNAMIC_SHARED);
+    check.verdict = apply(analysis, RANGE_HULL, require(analysis, check.span, RANGE_NATURAL), require(analysis, past_end, (Range){INT64_MIN, -1}));
+  } else {
+    check.verdict = require(analysis, check.span, (Range){0, (int64_t)size - 1});
+  }
+  check.stage = stage_of(analysis, check.verdict, is_promising);
+  return check;
+}
+
+static Check decide_alignment(Analysis *analysis, const Access *access, const Guard *guard) {
+  Value root = access->object.root;
+  Check check = {.stage = DECIDED_AT_COMPILE_TIME, .root = root};
+  if (access->shape.alignment == 1) return check;
+  RootKind kind = root ? root_kind(analysis, root) : ROOT_LOADED;
+  if (kind == ROOT_LOADED) return (Check){.stage = DECIDED_ON_DEVICE, .root = root};
+  bool is_object = kind == ROOT_VARIABLE || kind == ROOT_DYNAMIC_SHARED;
+  Poly address = is_object ? offset_from(analysis, access->marker, root) : poly_of(analysis, access->marker);
+  Misalignment misalignment = misalignment_of(analysis, address, access->shape.alignment);
+  check.verdict = where_reached(analysis, misalignment.node, guard);
+  check.stage = stage_of(analysis, check.verdict, !misalignment.depends_on_thread);
+  return check;
+}
+
+static void inspect_roots(Access *access) {
+  Value *roots = roots_of(access->marker, false);
+  FOR_EACH(root, roots) {
+    align_variable(*root, is_dynamic_shared(*root) ? DYNAMIC_SHARED_ALIGNMENT : access->shape.alignment);
+    access->may_be_out_of_scope |= may_be_out_of_scope(*root, access->marker);
+  }
+  arrfree(roots);
+}
+
+static Access decide(Analysis *analysis, Value marker) {
+  Access access = {.marker = marker, .shape = access_shape(marker), .loop_depth = shim_loop_depth(analysis->flow, block_of(marker))};
+  if (LLVMIsNull(access.shape.width) || is_exempt(analysis->unit, LLVMInstructionGetDebugLoc(marker))) return access;
+  const Guard *guard = guard_of_block(analysis, block_of(marker));
+  access.reach = where_reached(analysis, constant(analysis, RANGE_ZERO), guard);
+  inspect_roots(&access);
+  access.object = decide_bounds(analysis, &access, single_root(analysis, marker), guard);
+  if (access.may_be_out_of_scope) access.object.stage = DECIDED_ON_DEVICE;
+  access.alignment = decide_alignment(analysis, &access, guard);
+  Value member = enclosing_member(analysis, marker);
+  for (int i = 0; member && i < MEMBER_NESTING_LIMIT; ++i, member = enclosing_member(analysis, operand(member, 0)))
+    access.members[i] = decide_bounds(analysis, &access, member, guard);
+  return access;
+}
+
+Access *decide_accesses(Analysis *analysis) {
+  Access *accesses = NULL;
+  FOR_INSTRUCTIONS(instruction, analysis->function)
+    if (is_access_marker(instruction)) arrput(accesses, decide(analysis, instruction));
+  return accesses;
+}
+
+bool has_check_from(const Access *access, Stage stage) {
+  bool found = access->object.stage >= stage || access->alignment.stage >= stage;
+  for (int i = 0; i < MEMBER_NESTING_LIMIT; ++i) found |= access->members[i].stage >= stage;
+  return found;
+}

@@ -1,0 +1,99 @@
+#include "phis.h"
+
+#include "prepare/pointers.h"
+#include "roots.h"
+#include "values.h"
+
+enum { CHAIN_LIMIT = 64 };
+
+const Loop *loop_headed_by(const Analysis *analysis, Block block) {
+  const Loop *loop = shim_loop_of(analysis->flow, block);
+  return loop && shim_loop_header(loop) == block ? loop : NULL;
+}
+
+Poly counter_of(Analysis *analysis, const Loop *loop) {
+  MemoKey key = KEY(ATOM_COUNTER, loop);
+  if (!memo_has(&analysis->atoms, key))
+    memo_set(&analysis->atoms, key, poly_new_atom(&analysis->algebra, (Atom){.kind = ATOM_COUNTER, .loop = loop, .limits = RANGE_NATURAL}));
+  return memo_get(&analysis->atoms, key);
+}
+
+// The one value that a header's phi gets from inside the loop, or from outside. Null if there are several.
+static Value only_incoming(Value phi, const Loop *loop, bool from_inside) {
+  Value found = NULL;
+  for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i) {
+    if (shim_loop_contains(loop, LLVMGetIncomingBlock(phi, i)) != from_inside) continue;
+    if (found && found != LLVMGetIncomingValue(phi, i)) return NULL;
+    found = LLVMGetIncomingValue(phi, i);
+  }
+  return found;
+}
+
+// Whether `value` is `phi` plus something, and if so what. `budget` bounds the search.
+static bool find_step(Analysis *analysis, Value value, Value phi, Poly *step, int *budget) {
+  if (value == phi) return true;
+  if (--*budget < 0) return false;
+  LLVMOpcode opcode = opcode_of(value);
+  if (is_pointer(value)) {
+    if (!derived_from(value) || !find_step(analysis, derived_from(value), phi, step, budget)) return false;
+    if (opcode == LLVMGetElementPtr) *step = sum(analysis, *step, displacement_of(analysis, value));
+    return true;
+  }
+  // `i += wide` goes through the wider type and back, which changes nothing modulo the phi's width.
+  if (opcode == LLVMTrunc || opcode == LLVMSExt || opcode == LLVMZExt)
+    return bits_of(value) >= bits_of(phi) && find_step(analysis, operand(value, 0), phi, step, budget);
+  for (int side = 0; side < (opcode == LLVMAdd ? 2 : opcode == LLVMSub); ++side) {
+    if (!find_step(analysis, operand(value, side), phi, step, budget)) continue;
+    Poly other = poly_of(analysis, operand(value, 1 - side));
+    *step = opcode == LLVMAdd ? sum(analysis, *step, other) : difference(analysis, *step, other);
+    return true;
+  }
+  return false;
+}
+
+static Poly geometric(Analysis *analysis, Value phi, const Loop *loop, Value first, Value next) {
+  int64_t amount = 0;
+  LLVMOpcode opcode = opcode_of(next);
+  if (!LLVMIsABinaryOperator(next)) return opaque_poly(analysis, phi);
+  int side = opcode == LLVMMul && operand(next, 1) == phi;
+  if (operand(next, side) != phi || !constant_value(operand(next, 1 - side), &amount) || amount < 1 || amount >= bits_of(phi) - 1)
+    return opaque_poly(analysis, phi);
+  Range limits = signed_limits(bits_of(phi));
+  Atom atom = {.kind = ATOM_SHRINKING, .loop = loop, .limits = bits_of(phi) < 64 ? limits : RANGE_ALL,
+               .operand_limits = {0, limits.hi}, .operands = {signed_poly_of(analysis, first)}};
+  switch (opcode) {
+  case LLVMShl: amount = INT64_C(1) << amount; // fallthrough
+  case LLVMMul:
+    atom.kind = ATOM_GROWING;
+    atom.operands[1] = number(analysis, amount);
+    break;
+  case LLVMAShr:
+  case LLVMSDiv: atom.operand_limits = limits; break;
+  case LLVMLShr:
+  case LLVMUDiv: break;
+  default: return opaque_poly(analysis, phi);
+  }
+  return poly_new_atom(&analysis->algebra, atom);
+}
+
+static Poly translate_recurrence(Analysis *analysis, Value phi, const Loop *loop) {
+  Value first = only_incoming(phi, loop, false);
+  Value next = only_incoming(phi, loop, true);
+  if (!first || !next) return opaque_poly(analysis, phi);
+  Poly step = NULL;
+  int budget = CHAIN_LIMIT;
+  if (!find_step(analysis, next, phi, &step, &budget)) return geometric(analysis, phi, loop, first, next);
+  if (varies_in(analysis, step, loop)) return opaque_poly(analysis, phi);
+  return sum(analysis, poly_of(analysis, first), product(analysis, step, counter_of(analysis, loop)));
+}
+
+Poly translate_phi(Analysis *analysis, Value phi) {
+  const Loop *loop = loop_headed_by(analysis, block_of(phi));
+  if (loop) return translate_recurrence(analysis, phi, loop);
+  Value root = is_pointer(phi) ? single_root(analysis, phi) : NULL;
+  Poly start = root ? poly_of(analysis, root) : NULL;
+  Atom atom = {.kind = ATOM_MERGE, .value = phi, .operands = {start}, .limits = RANGE_EMPTY};
+  for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i)
+    atom.limits = range_apply(RANGE_HULL, atom.limits, poly_limits(difference(analysis, poly_of(analysis, LLVMGetIncomingValue(phi, i)), start)));
+  return sum(analysis, start, poly_new_atom(&analysis->algebra, atom));
+}

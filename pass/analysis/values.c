@@ -1,0 +1,207 @@
+#include "values.h"
+
+#include "phis.h"
+#include "prepare/pointers.h"
+#include "roots.h"
+
+#include <string.h>
+
+enum { DEPTH_LIMIT = 400, WARP_SIZE = 32, ADDRESS_BITS = 57 };
+
+unsigned bits_of(Value value) { return is_integer(value) ? LLVMGetIntTypeWidth(LLVMTypeOf(value)) : 64; }
+Poly signed_poly_of(Analysis *analysis, Value value) { return as_signed(analysis, poly_of(analysis, value), bits_of(value)); }
+Poly unsigned_poly_of(Analysis *analysis, Value value) { return as_unsigned(analysis, poly_of(analysis, value), bits_of(value)); }
+
+static Range limits_of_type(Value value) {
+  unsigned bits = bits_of(value);
+  if (bits == 1) return unsigned_limits(1);
+  return bits < 64 ? signed_limits(bits) : RANGE_ALL;
+}
+
+Poly opaque_poly(Analysis *analysis, Value value) {
+  bool is_object = LLVMIsAAllocaInst(value) || LLVMIsAGlobalVariable(value);
+  return poly_new_atom(&analysis->algebra, (Atom){.kind = ATOM_OPAQUE, .value = value,
+                                                  .limits = is_object ? (Range){1 << 20, INT64_C(1) << ADDRESS_BITS} : limits_of_type(value)});
+}
+
+// One atom for every instruction that reads the same register or argument.
+static Poly shared_leaf(Analysis *analysis, const void *identity, Node node, bool is_uniform) {
+  MemoKey key = KEY(ATOM_LEAF, identity, node);
+  if (!memo_has(&analysis->atoms, key)) memo_set(&analysis->atoms, key, leaf(analysis, node, is_uniform));
+  return memo_get(&analysis->atoms, key);
+}
+
+static Poly index_below(Analysis *analysis, Value call, Node count) {
+  Node last = apply(analysis, RANGE_SUBTRACT, count, constant(analysis, range_of(1)));
+  return shared_leaf(analysis, callee_of(call), apply(analysis, RANGE_HULL, constant(analysis, RANGE_ZERO), last), false);
+}
+
+static Poly special_register(Analysis *analysis, Value call, const char *name) {
+  Node axis = name[strlen(name) - 1] - 'x';
+  if (!strcmp(name, "warpsize")) return number(analysis, WARP_SIZE);
+  if (!strcmp(name, "laneid")) return index_below(analysis, call, constant(analysis, range_of(WARP_SIZE)));
+  if (axis > 2) return opaque_poly(analysis, call);
+  if (starts_with(name, "tid.")) return index_below(analysis, call, PLAN_BLOCK + axis);
+  if (starts_with(name, "ctaid.")) return index_below(analysis, call, PLAN_GRID + axis);
+  if (starts_with(name, "ntid.")) return shared_leaf(analysis, NULL, PLAN_BLOCK + axis, true);
+  if (starts_with(name, "nctaid.")) return shared_leaf(analysis, NULL, PLAN_GRID + axis, true);
+  return opaque_poly(analysis, call);
+}
+
+static Poly signed_operation(Analysis *analysis, RangeOp op, Value value) {
+  return operation(analysis, op, signed_poly_of(analysis, operand(value, 0)), signed_poly_of(analysis, operand(value, 1)),
+                   bits_of(value) < 64 ? signed_limits(bits_of(value)) : RANGE_ALL);
+}
+
+static Range unsigned_operand_limits(Value value) { return bits_of(value) < 63 ? unsigned_limits(bits_of(value)) : RANGE_NATURAL; }
+
+static Poly unsigned_operation(Analysis *analysis, RangeOp op, Value value) {
+  return operation(analysis, op, unsigned_poly_of(analysis, operand(value, 0)), unsigned_poly_of(analysis, operand(value, 1)),
+                   unsigned_operand_limits(value));
+}
+
+// The low 24 bits of each operand are multiplied, which is all of it unless it is too large.
+static Poly short_product(Analysis *analysis, Value call, Range limits) {
+  Poly a = poly_of(analysis, operand(call, 0));
+  Poly b = poly_of(analysis, operand(call, 1));
+  return product(analysis, sum(analysis, a, wrap(analysis, a, limits)), sum(analysis, b, wrap(analysis, b, limits)));
+}
+
+static Poly translate_call(Analysis *analysis, Value call) {
+  static const char registers[] = "llvm.nvvm.read.ptx.sreg.";
+  const char *name = callee_name(call);
+  if (starts_with(name, registers)) return special_register(analysis, call, name + strlen(registers));
+  if (starts_with(name, "llvm.smin.")) return signed_operation(analysis, RANGE_MIN, call);
+  if (starts_with(name, "llvm.smax.")) return signed_operation(analysis, RANGE_MAX, call);
+  if (starts_with(name, "llvm.umin.")) return unsigned_operation(analysis, RANGE_MIN, call);
+  if (starts_with(name, "llvm.umax.")) return unsigned_operation(analysis, RANGE_MAX, call);
+  if (starts_with(name, "llvm.expect.")) return poly_of(analysis, operand(call, 0));
+  if (!strcmp(name, "llvm.nvvm.mul24.i")) return short_product(analysis, call, signed_limits(24));
+  if (!strcmp(name, "llvm.nvvm.mul24.ui")) return short_product(analysis, call, unsigned_limits(24));
+  return opaque_poly(analysis, call);
+}
+
+// 2 to the power of a shift's distance. A shift by the width or more gives poison, so it proves nothing.
+static Poly shift_factor(Analysis *analysis, Value shift) {
+  Poly distance = poly_of(analysis, operand(shift, 1));
+  distance = sum(analysis, distance, wrap(analysis, distance, (Range){0, bits_of(shift) - 1}));
+  return operation(analysis, RANGE_SHIFT, number(analysis, 1), distance, RANGE_ALL);
+}
+
+static bool is_power_of_two(int64_t value) { return value > 0 && !(value & (value - 1)); }
+
+static Poly translate_and(Analysis *analysis, Value value) {
+  int64_t mask = 0;
+  for (int side = 0; side < 2; ++side) {
+    if (!poly_is_constant(poly_of(analysis, operand(value, side)), &mask) || mask == INT64_MAX || mask == INT64_MIN) continue;
+    Poly other = poly_of(analysis, operand(value, 1 - side));
+    if (is_power_of_two(mask + 1)) return operation(analysis, RANGE_MODULO, other, number(analysis, mask + 1), RANGE_ALL);
+    if (is_power_of_two(-mask))
+      return product(analysis, operation(analysis, RANGE_FLOOR, other, number(analysis, -mask), RANGE_ALL), number(analysis, -mask));
+  }
+  return signed_operation(analysis, RANGE_AND, value);
+}
+
+static Poly choice(Analysis *analysis, Value condition, Poly then, Poly otherwise) {
+  Atom atom = {.kind = ATOM_CHOICE, .value = condition, .operands = {then, otherwise},
+               .limits = range_apply(RANGE_HULL, poly_limits(then), poly_limits(otherwise))};
+  if (then == otherwise) return then;
+  if (LLVMIsAICmpInst(condition)) {
+    atom.operands[2] = poly_of(analysis, operand(condition, 0));
+    atom.operands[3] = poly_of(analysis, operand(condition, 1));
+  } else {
+    atom.operands[2] = poly_of(analysis, condition);
+  }
+  atom.is_uniform = true;
+  for (int i = 0; i < ATOM_OPERANDS; ++i) atom.is_uniform &= poly_is_uniform(atom.operands[i]);
+  return poly_new_atom(&analysis->algebra, atom);
+}
+
+static Poly translate_select(Analysis *analysis, Value select) {
+  Value root = is_pointer(select) ? single_root(analysis, select) : NULL;
+  Poly start = root ? poly_of(analysis, root) : NULL;
+  return sum(analysis, start, choice(analysis, operand(select, 0), difference(analysis, poly_of(analysis, operand(select, 1)), start),
+                                     difference(analysis, poly_of(analysis, operand(select, 2)), start)));
+}
+
+Poly displacement_of(Analysis *analysis, Value gep) {
+  GepTerm *terms = gep_terms(analysis->unit->layout, gep);
+  Poly total = NULL;
+  FOR_EACH(term, terms) {
+    Poly step = number(analysis, term->constant);
+    if (term->index) {
+      Poly index = bits_of(term->index) < 64 ? signed_poly_of(analysis, term->index) : poly_of(analysis, term->index);
+      step = poly_times(&analysis->algebra, index, term->stride);
+    }
+    total = sum(analysis, total, step);
+  }
+  arrfree(terms);
+  return total;
+}
+
+static Poly translate_arithmetic(Analysis *analysis, Value value) {
+  Value first = operand(value, 0);
+  switch (opcode_of(value)) {
+  case LLVMAdd: return sum(analysis, poly_of(analysis, first), poly_of(analysis, operand(value, 1)));
+  case LLVMSub: return difference(analysis, poly_of(analysis, first), poly_of(analysis, operand(value, 1)));
+  case LLVMMul: return product(analysis, poly_of(analysis, first), poly_of(analysis, operand(value, 1)));
+  case LLVMShl: return product(analysis, poly_of(analysis, first), shift_factor(analysis, value));
+  case LLVMAShr: return operation(analysis, RANGE_FLOOR, signed_poly_of(analysis, first), shift_factor(analysis, value), RANGE_ALL);
+  case LLVMLShr: {
+    Poly factor = shift_factor(analysis, value);
+    return operation(analysis, RANGE_FLOOR, unsigned_poly_of(analysis, first), factor, unsigned_operand_limits(value));
+  }
+  case LLVMSDiv: return signed_operation(analysis, RANGE_DIVIDE, value);
+  case LLVMSRem: return signed_operation(analysis, RANGE_REMAINDER, value);
+  case LLVMUDiv: return unsigned_operation(analysis, RANGE_FLOOR, value);
+  case LLVMURem: return unsigned_operation(analysis, RANGE_MODULO, value);
+  case LLVMAnd: return bits_of(value) == 1 ? unsigned_operation(analysis, RANGE_AND, value) : translate_and(analysis, value);
+  case LLVMOr: return unsigned_operation(analysis, RANGE_OR, value);
+  case LLVMXor:
+    if (poly_of(analysis, operand(value, 1)) == number(analysis, -1)) return difference(analysis, number(analysis, -1), poly_of(analysis, first));
+    return unsigned_operation(analysis, RANGE_XOR, value);
+  default: return opaque_poly(analysis, value);
+  }
+}
+
+// A pointer's polynomial is its generic address, so the number in a shared pointer is another value.
+static bool is_generic_address(Value pointer) { return address_space(pointer) <= ADDRESS_SPACE_GLOBAL; }
+
+static Poly translate(Analysis *analysis, Value value) {
+  int64_t literal = 0;
+  PlanArgument argument;
+  if ((!is_integer(value) && !is_pointer(value)) || bits_of(value) > 64) return opaque_poly(analysis, value);
+  if (constant_value(value, &literal)) return number(analysis, bits_of(value) == 1 ? -literal : literal);
+  if (LLVMIsAConstantPointerNull(value) && is_generic_address(value)) return NULL;
+  if (find_argument(analysis, value, &argument)) {
+    Range stored = argument.size < sizeof(int64_t) ? signed_limits(8 * argument.size) : RANGE_ALL;
+    Poly poly = shared_leaf(analysis, NULL, node_argument(&analysis->program, argument, stored), true);
+    return bits_of(value) == 1 ? as_unsigned(analysis, poly, 1) : poly;
+  }
+  if (opcode_of(value) == LLVMGetElementPtr) return sum(analysis, poly_of(analysis, operand(value, 0)), displacement_of(analysis, value));
+  if (is_pointer(value) && derived_from(value)) return poly_of(analysis, derived_from(value));
+  switch (opcode_of(value)) {
+  case LLVMTrunc:
+  case LLVMFreeze: return poly_of(analysis, operand(value, 0));
+  case LLVMPtrToInt: return is_generic_address(operand(value, 0)) ? poly_of(analysis, operand(value, 0)) : opaque_poly(analysis, value);
+  case LLVMIntToPtr: return is_generic_address(value) && bits_of(operand(value, 0)) == 64 ? poly_of(analysis, operand(value, 0)) : opaque_poly(analysis, value);
+  case LLVMSExt: return signed_poly_of(analysis, operand(value, 0));
+  case LLVMZExt: return unsigned_poly_of(analysis, operand(value, 0));
+  case LLVMICmp: return choice(analysis, value, number(analysis, 1), NULL);
+  case LLVMSelect: return translate_select(analysis, value);
+  case LLVMPHI: return translate_phi(analysis, value);
+  case LLVMCall: return translate_call(analysis, value);
+  default: return LLVMIsABinaryOperator(value) ? translate_arithmetic(analysis, value) : opaque_poly(analysis, value);
+  }
+}
+
+Poly poly_of(Analysis *analysis, Value value) {
+  if (memo_has(&analysis->values, KEY(value))) return memo_get(&analysis->values, KEY(value));
+  // A value that depends on itself becomes opaque, and stays so when the outer translation ends.
+  bool is_first_visit = memo_add(&analysis->values, KEY(value, true));
+  ++analysis->depth;
+  Poly poly = is_first_visit && analysis->depth < DEPTH_LIMIT ? translate(analysis, value) : opaque_poly(analysis, value);
+  --analysis->depth;
+  if (!memo_has(&analysis->values, KEY(value))) memo_set(&analysis->values, KEY(value), poly);
+  return memo_get(&analysis->values, KEY(value));
+}

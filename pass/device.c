@@ -1,0 +1,182 @@
+#include "device.h"
+
+#include "analysis/findings.h"
+#include "common/abi.h"
+#include "common/object.h"
+#include "entries.h"
+#include "instrument/instrument.h"
+#include "ir/bitcode.h"
+#include "ir/locations.h"
+#include "prepare/accesses.h"
+#include "prepare/flatten.h"
+#include "prepare/special_accesses.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <stdio.h>
+
+typedef struct {
+  Unit *unit;
+  FlatCopies copies;
+  SiteTable sites;
+  Memo warned;
+  Memo callees; // From a flat copy to its checked form that takes a scope.
+} Device;
+
+// A clone of a flat copy, with its accesses decided.
+typedef struct {
+  Analysis analysis;
+  Access *accesses;
+} Subject;
+
+static void list_unchecked(Device *device, const UncheckedAccess *unchecked) {
+  const Compiler *compiler = device->unit->compiler;
+  FOR_EACH(access, unchecked) {
+    Location place = location_at(device->unit, user_frame(device->unit, LLVMInstructionGetDebugLoc(access->instruction)));
+    char text[256];
+    (void)snprintf(text, sizeof text, "access is not checked: %s [gpubounds-unchecked]", access->reason);
+    if (memo_add(&device->warned, KEY(place.file, place.line, access->reason))) compiler->remark(compiler, &place, text);
+  }
+}
+
+static Subject subject_create(Device *device, Value function) {
+  const Compiler *compiler = device->unit->compiler;
+  UncheckedAccess *unchecked = mark_special_accesses(device->unit, function);
+  Subject subject = {.analysis = analysis_create(device->unit, function)};
+  subject.accesses = decide_accesses(&subject.analysis);
+  if (compiler->wants_warnings) warn_of_certain_faults(&subject.analysis, subject.accesses, &device->warned);
+  if (compiler->wants_warnings && compiler->lists_unchecked) list_unchecked(device, unchecked);
+  arrfree(unchecked);
+  return subject;
+}
+
+static void subject_destroy(Subject *subject) {
+  arrfree(subject->accesses);
+  analysis_destroy(&subject->analysis);
+}
+
+static bool has_checks(Device *device, const Subject *subject, Stage first_stage) {
+  FOR_EACH(access, subject->accesses)
+    if (has_check_from(access, first_stage)) return true;
+  FOR_INSTRUCTIONS(instruction, subject->analysis.function)
+    if (flat_callee(&device->copies, instruction)) return true;
+  return uses_heap(subject->analysis.function);
+}
+
+static Value checked_callee(Device *device, FlatCopy *flat);
+
+// Returns whether the function needs the device's table.
+static bool add_checks(Device *device, Subject *subject, Emitter emitter) {
+  emitter.unit = device->unit;
+  emitter.analysis = &subject->analysis;
+  emitter.function = subject->analysis.function;
+  emitter.sites = &device->sites;
+  ScopedCall *calls = NULL;
+  FOR_INSTRUCTIONS(instruction, emitter.function) {
+    FlatCopy *flat = flat_callee(&device->copies, instruction);
+    if (flat) arrput(calls, ((ScopedCall){instruction, checked_callee(device, flat)}));
+  }
+  bool needs_table = instrument_function(&emitter, subject->accesses, calls) || calls;
+  arrfree(calls);
+  return needs_table;
+}
+
+static Value checked_callee(Device *device, FlatCopy *flat) {
+  Value callee = memo_get(&device->callees, KEY(flat));
+  if (callee) return callee;
+  callee = shim_clone_function(flat->copy, &device->unit->pointer, 1);
+  set_name(callee, name_of(flat->original), "__gpubounds_checked");
+  memo_set(&device->callees, KEY(flat), callee);
+  Subject subject = subject_create(device, callee);
+  add_checks(device, &subject, (Emitter){.first_stage = DECIDED_AT_LAUNCH, .caller_scope = LLVMGetLastParam(callee)});
+  subject_destroy(&subject);
+  return callee;
+}
+
+static Value build_twin(Device *device, const FlatCopy *flat, const ArgumentRoot *roots, uint32_t *flags) {
+  Type *extra = NULL;
+  FOR_EACH(root, roots)
+    for (size_t i = 0; root->passes_bounds && i < sizeof(Bounds) / sizeof(uint64_t); ++i) arrput(extra, device->unit->i64);
+  Value twin = shim_clone_function(flat->copy, extra, arrlen(extra));
+  arrfree(extra);
+  Subject subject = subject_create(device, twin);
+  *flags |= PLAN_TWIN_USES_CHANNEL;
+  if (add_checks(device, &subject, (Emitter){.first_stage = DECIDED_ON_DEVICE, .passed_roots = roots})) *flags |= PLAN_TWIN_USES_TABLE;
+  subject_destroy(&subject);
+  return twin;
+}
+
+static void instrument_kernel(Device *device, const FlatCopy *flat) {
+  Value kernel = flat->original;
+  Value entry = shim_clone_function(flat->copy, NULL, 0);
+  Subject subject = subject_create(device, entry);
+  ArgumentRoot *roots = collect_argument_roots(&subject.analysis, subject.accesses);
+  bool needs_twin = has_checks(device, &subject, DECIDED_AT_LAUNCH);
+  uint32_t flags = needs_twin ? 0 : PLAN_NEEDS_NO_TWIN;
+  if (calls_unknown_code(entry)) flags |= PLAN_TWIN_USES_CHANNEL | PLAN_TWIN_USES_TABLE;
+  // With nothing left to check, the twin is the kernel as the user wrote it.
+  Value twin = has_checks(device, &subject, DECIDED_ON_DEVICE) ? build_twin(device, flat, roots, &flags) : kernel;
+  emit_plan(&subject.analysis, subject.accesses, roots, kernel, flags);
+  if (needs_twin) {
+    add_checks(device, &subject, (Emitter){.first_stage = DECIDED_AT_LAUNCH});
+    install_kernel(device->unit, kernel, entry, twin);
+  }
+  arrfree(roots);
+  subject_destroy(&subject);
+  if (!needs_twin) LLVMDeleteFunction(entry);
+}
+
+// For functions that are called through a pointer or from another file. The others are only searched for warnings.
+static void instrument_other(Device *device, const FlatCopy *flat, bool is_entry) {
+  Value checked = shim_clone_function(flat->copy, NULL, 0);
+  Subject subject = subject_create(device, checked);
+  bool is_needed = is_entry && has_checks(device, &subject, DECIDED_AT_LAUNCH);
+  if (is_needed) {
+    add_checks(device, &subject, (Emitter){.first_stage = DECIDED_AT_LAUNCH});
+    take_place_of(checked, flat->original);
+  }
+  subject_destroy(&subject);
+  if (!is_needed) LLVMDeleteFunction(checked);
+}
+
+// With -fgpu-rdc, all files share one.
+static void show_to_runtime(Value global) {
+  LLVMSetLinkage(global, LLVMWeakAnyLinkage);
+  LLVMSetExternallyInitialized(global, true);
+  shim_keep_global(global);
+}
+
+static void link_device_runtime(Unit *unit) {
+  if (LLVMGetNamedFunction(unit->module, "__gpubounds_malloc"))
+    show_to_runtime(unit_data(unit, HEAP_SYMBOL, "", 1, ADDRESS_SPACE_GLOBAL));
+  unit_link(unit, device_bitcode, device_bitcode_end - device_bitcode);
+  show_to_runtime(LLVMGetNamedGlobal(unit->module, CHANNEL_SYMBOL));
+}
+
+void instrument_device(Unit *unit) {
+  Device device = {.unit = unit};
+  Value *originals = NULL;
+  FOR_FUNCTIONS(function, unit->module) {
+    adopt_variable_names(unit, function);
+    if (!LLVMIsDeclaration(function) && !is_libdevice(function)) arrput(originals, function);
+  }
+  FOR_EACH(function, originals)
+    if (is_kernel(*function) || is_entry_point(unit, *function) || LLVMGetLinkage(*function) == LLVMExternalLinkage)
+      flat_copy_of(unit, &device.copies, *function);
+  FOR_EACH(function, originals) remove_all_markers(*function);
+
+  FOR_EACH(each, device.copies.all) {
+    const FlatCopy *flat = *each;
+    if (is_kernel(flat->original)) instrument_kernel(&device, flat);
+    else if (is_entry_point(unit, flat->original)) instrument_other(&device, flat, true);
+    else if (!flat->is_inlined && unit->compiler->wants_warnings) instrument_other(&device, flat, false);
+  }
+  delete_flat_copies(&device.copies);
+  remove_marker_declarations(unit);
+  site_table_emit(unit, &device.sites);
+  link_device_runtime(unit);
+
+  site_table_free(&device.sites);
+  hmfree(device.warned);
+  hmfree(device.callees);
+  arrfree(originals);
+}

@@ -1,0 +1,44 @@
+// The state shared while one flat function gets its checks.
+#pragma once
+
+#include "analysis/planning.h"
+#include "ir/build.h"
+#include "ir/site_table.h"
+
+// A Bounds of `common/object.h`, as IR.
+typedef struct {
+  Value base, size, origin;
+} BoundsValues;
+
+// The arguments of __gpubounds_judge.
+enum { JUDGE_SITE, JUDGE_OFFSET, JUDGE_WIDTH, JUDGE_BASE, JUDGE_SIZE, JUDGE_ORIGIN, JUDGE_SCOPE, JUDGE_ARGUMENTS };
+
+typedef struct {
+  Value arguments[JUDGE_ARGUMENTS];
+  Value slots[JUDGE_ARGUMENTS]; // Where the arguments that differ from one execution to the next are kept.
+} DeferredFault;
+
+typedef struct {
+  Unit *unit;
+  Analysis *analysis;
+  Value function;
+  SiteTable *sites;
+  Stage first_stage; // Checks that are decided earlier are left out.
+
+  const ArgumentRoot *passed_roots; // The twin's.
+  Value caller_scope;               // A parameter, or null.
+  Value scope;
+  Value *escaped;
+  Memo out_of_scope; // The allocas that may be used after their scope.
+  Memo bounds;
+  unsigned remembered_lookups;
+  bool looks_up;
+
+  DeferredFault *deferred;
+  Value fault_mask; // One bit for each deferred fault.
+  bool announces_faults;
+} Emitter;
+
+static inline Value site_pointer(Emitter *emitter, SiteDescription site) {
+  return site_table_pointer(emitter->unit, emitter->sites, site_table_site(emitter->unit, emitter->sites, site), ADDRESS_SPACE_GLOBAL);
+}

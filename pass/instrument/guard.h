@@ -1,0 +1,10 @@
+// Makes an access conditional: where it is dropped, a write does nothing and a read gives zero.
+#pragma once
+
+#include "ir/build.h"
+
+// Guards the instructions that go through `marker`, and removes it. The builder is left on the rare side.
+Fork guard_access(Unit *unit, Value marker, Value condition);
+
+// Lets the rare side perform the access after all, if `condition` holds.
+void allow_after_all(Unit *unit, Fork fork, Value condition);

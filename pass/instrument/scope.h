@@ -1,0 +1,12 @@
+// Lists the variables whose addresses escape, so that a pointer read back from memory, or passed to a
+// function that is not inlined, can be traced to one of them on the device.
+#pragma once
+
+#include "emitter.h"
+
+// Runs before any check is emitted, since checks take addresses too.
+void find_escaped_variables(Emitter *emitter, const Access *accesses);
+
+// A pointer to the function's Scope. It is filled in by finish_scope, and only if this was called.
+Value scope_of(Emitter *emitter);
+void finish_scope(Emitter *emitter);

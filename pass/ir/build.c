@@ -1,0 +1,90 @@
+#include "build.h"
+
+#include <llvm-c/DebugInfo.h>
+
+void build_before(Unit *unit, Value instruction) {
+  LLVMPositionBuilderBefore(unit->builder, instruction);
+  LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);
+  // In a function with debug information, LLVM wants a location on every call that it may inline.
+  LLVMMetadataRef subprogram = LLVMGetSubprogram(function_of(instruction));
+  if (!location && subprogram) location = LLVMDIBuilderCreateDebugLocation(unit->context, 0, 0, subprogram, NULL);
+  LLVMSetCurrentDebugLocation2(unit->builder, location);
+}
+
+void build_at_entry(Unit *unit, Value function) {
+  Value position = first_instruction(function);
+  while (LLVMIsAAllocaInst(position)) position = LLVMGetNextInstruction(position);
+  build_before(unit, position);
+}
+
+void build_after(Unit *unit, Value value) {
+  if (LLVMIsAArgument(value)) build_at_entry(unit, LLVMGetParamParent(value));
+  else build_before(unit, LLVMIsAPHINode(value) ? first_after_phis(block_of(value)) : LLVMGetNextInstruction(value));
+}
+
+void build_in(Unit *unit, Block block) { build_before(unit, LLVMGetBasicBlockTerminator(block)); }
+
+Value build_variable(Unit *unit, Value function, Type type) {
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(unit->context);
+  LLVMPositionBuilderBefore(builder, first_instruction(function));
+  Value variable = LLVMBuildAlloca(builder, type, "");
+  LLVMDisposeBuilder(builder);
+  return variable;
+}
+
+Value build_byte_offset(Unit *unit, Value pointer, uint64_t offset) {
+  return LLVMBuildGEP2(unit->builder, unit->i8, pointer, (Value[]){word(unit, offset)}, 1, "");
+}
+
+Value build_generic(Unit *unit, Value pointer) { return LLVMBuildAddrSpaceCast(unit->builder, pointer, unit->pointer, ""); }
+
+Value build_address(Unit *unit, Value pointer) {
+  return LLVMBuildPtrToInt(unit->builder, build_generic(unit, pointer), unit->i64, "");
+}
+
+Value build_phi(Unit *unit, Value first, Block first_from, Value second, Block second_from) {
+  Value phi = LLVMBuildPhi(unit->builder, LLVMTypeOf(first), "");
+  LLVMAddIncoming(phi, (Value[]){first, second}, (Block[]){first_from, second_from}, 2);
+  return phi;
+}
+
+Value build_call(Unit *unit, Type result, const char *name, Value *arguments, unsigned count) {
+  Type *types = NULL;
+  for (unsigned i = 0; i < count; ++i) arrput(types, LLVMTypeOf(arguments[i]));
+  Type type = LLVMFunctionType(result ? result : LLVMVoidTypeInContext(unit->context), types, count, false);
+  arrfree(types);
+  Value function = LLVMGetNamedFunction(unit->module, name);
+  if (!function) {
+    function = LLVMAddFunction(unit->module, name, type);
+    add_attribute(function, "nounwind");
+  }
+  return LLVMBuildCall2(unit->builder, type, function, arguments, count, "");
+}
+
+static void mark_likely(Unit *unit, Value branch) {
+  enum { ODDS = 1 << 20 };
+  LLVMMetadataRef weights[] = {LLVMMDStringInContext2(unit->context, "branch_weights", sizeof "branch_weights" - 1),
+                               LLVMValueAsMetadata(int32(unit, ODDS)), LLVMValueAsMetadata(int32(unit, 1))};
+  LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(unit->context, "prof", sizeof "prof" - 1),
+                  LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, weights, 3)));
+}
+
+static Block build_side(Unit *unit, Block join) {
+  Block side = LLVMInsertBasicBlockInContext(unit->context, join, "");
+  LLVMPositionBuilderAtEnd(unit->builder, side);
+  LLVMBuildBr(unit->builder, join);
+  return side;
+}
+
+Fork build_fork(Unit *unit, Value position, Value condition) {
+  build_before(unit, position);
+  Fork fork = {.from = block_of(position)};
+  fork.join = shim_split_block(position);
+  fork.usual = build_side(unit, fork.join);
+  fork.rare = build_side(unit, fork.join);
+  LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(fork.from));
+  LLVMPositionBuilderAtEnd(unit->builder, fork.from);
+  mark_likely(unit, LLVMBuildCondBr(unit->builder, condition, fork.usual, fork.rare));
+  build_in(unit, fork.rare);
+  return fork;
+}

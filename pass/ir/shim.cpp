@@ -1,0 +1,143 @@
+#include "shim.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+using llvm::unwrap;
+using llvm::wrap;
+
+struct Flow {
+  explicit Flow(llvm::Function &function) : dominators(function), loops(dominators) {}
+  llvm::DominatorTree dominators;
+  llvm::LoopInfo loops;
+};
+
+namespace {
+
+const llvm::Loop *as_loop(const Loop *loop) { return reinterpret_cast<const llvm::Loop *>(loop); }
+
+// LLVMRunPassesOnFunction builds a whole pipeline on each call, which thousands of small functions cannot afford.
+template <class... Passes> void run_passes(Simplifier *simplifier, LLVMValueRef value, Passes... passes) {
+  auto &analyses = *reinterpret_cast<llvm::FunctionAnalysisManager *>(simplifier);
+  auto &function = *unwrap<llvm::Function>(value);
+  (analyses.invalidate(function, passes.run(function, analyses)), ...);
+  analyses.clear(function, function.getName());
+}
+
+} // namespace
+
+LLVMValueRef shim_clone_function(LLVMValueRef function, const LLVMTypeRef *extra, unsigned extra_count) {
+  auto *original = unwrap<llvm::Function>(function);
+  llvm::SmallVector<llvm::Type *> types(original->getFunctionType()->params());
+  for (unsigned i = 0; i < extra_count; ++i) types.push_back(unwrap(extra[i]));
+  auto *copy = llvm::Function::Create(llvm::FunctionType::get(original->getReturnType(), types, original->isVarArg()),
+                                      original->getLinkage(), original->getName(), original->getParent());
+  llvm::ValueToValueMapTy map;
+  for (llvm::Argument &argument : original->args()) map[&argument] = copy->getArg(argument.getArgNo());
+  llvm::SmallVector<llvm::ReturnInst *> returns;
+  llvm::CloneFunctionInto(copy, original, map, llvm::CloneFunctionChangeType::GlobalChanges, returns);
+  return wrap(copy);
+}
+
+LLVMValueRef shim_extend_call(LLVMValueRef call, LLVMValueRef callee, LLVMValueRef argument) {
+  auto *old = unwrap<llvm::CallInst>(call);
+  llvm::SmallVector<llvm::Value *> arguments(old->args());
+  arguments.push_back(unwrap(argument));
+  auto *extended = llvm::CallInst::Create(unwrap<llvm::Function>(callee), arguments, "", old->getIterator());
+  extended->setAttributes(old->getAttributes());
+  extended->setCallingConv(old->getCallingConv());
+  extended->copyMetadata(*old);
+  old->replaceAllUsesWith(extended);
+  old->eraseFromParent();
+  return wrap(extended);
+}
+
+LLVMValueRef shim_invoke_to_call(LLVMValueRef invoke) { return wrap(llvm::changeToCall(unwrap<llvm::InvokeInst>(invoke))); }
+
+bool shim_inline_call(LLVMValueRef call) {
+  llvm::InlineFunctionInfo info;
+  return llvm::InlineFunction(*unwrap<llvm::CallBase>(call), info).isSuccess();
+}
+
+void shim_delete_body(LLVMValueRef function) { unwrap<llvm::Function>(function)->deleteBody(); }
+
+void shim_drop_named_metadata(LLVMModuleRef module) {
+  for (llvm::NamedMDNode &node : llvm::make_early_inc_range(unwrap(module)->named_metadata())) node.eraseFromParent();
+}
+
+void shim_keep_global(LLVMValueRef global) {
+  auto *value = unwrap<llvm::GlobalValue>(global);
+  llvm::appendToCompilerUsed(*value->getParent(), {value});
+}
+
+void shim_drop_dead_constant_users(LLVMValueRef constant) { unwrap<llvm::Constant>(constant)->removeDeadConstantUsers(); }
+
+void shim_drop_poison_flags(LLVMValueRef instruction) {
+  unwrap<llvm::Instruction>(instruction)->dropPoisonGeneratingFlags();
+}
+
+void shim_move_before(LLVMValueRef instruction, LLVMValueRef position) {
+  unwrap<llvm::Instruction>(instruction)->moveBefore(unwrap<llvm::Instruction>(position)->getIterator());
+}
+
+bool shim_comes_before(LLVMValueRef instruction, LLVMValueRef other_in_block) {
+  return unwrap<llvm::Instruction>(instruction)->comesBefore(unwrap<llvm::Instruction>(other_in_block));
+}
+
+LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction) {
+  auto *first = unwrap<llvm::Instruction>(instruction);
+  return wrap(first->getParent()->splitBasicBlock(first));
+}
+
+void shim_promote_variables(Simplifier *simplifier, LLVMValueRef function) {
+  run_passes(simplifier, function, llvm::SROAPass(llvm::SROAOptions::ModifyCFG));
+}
+
+void shim_simplify(Simplifier *simplifier, LLVMValueRef function) {
+  run_passes(simplifier, function, llvm::SROAPass(llvm::SROAOptions::ModifyCFG), llvm::EarlyCSEPass(), llvm::SimplifyCFGPass());
+}
+
+void shim_keep_linkage_name(LLVMValueRef function) {
+  auto *value = unwrap<llvm::Function>(function);
+  llvm::DISubprogram *subprogram = value->getSubprogram();
+  if (subprogram && subprogram->getLinkageName().empty())
+    subprogram->replaceLinkageName(llvm::MDString::get(value->getContext(), value->getName()));
+}
+
+const char *shim_function_name_at(LLVMMetadataRef location, size_t *length) {
+  const llvm::StringRef name = unwrap<llvm::DILocation>(location)->getSubprogramLinkageName();
+  *length = name.size();
+  return name.data();
+}
+
+char *shim_demangle(const char *name) { return strdup(llvm::demangle(name).c_str()); }
+
+Flow *shim_flow_create(LLVMValueRef function) { return new Flow(*unwrap<llvm::Function>(function)); }
+void shim_flow_destroy(Flow *flow) { delete flow; }
+
+LLVMBasicBlockRef shim_immediate_dominator(const Flow *flow, LLVMBasicBlockRef block) {
+  const llvm::DomTreeNode *node = flow->dominators.getNode(unwrap(block));
+  return node && node->getIDom() ? wrap(node->getIDom()->getBlock()) : nullptr;
+}
+
+bool shim_dominates(const Flow *flow, LLVMBasicBlockRef first, LLVMBasicBlockRef second) {
+  return flow->dominators.dominates(unwrap(first), unwrap(second));
+}
+
+const Loop *shim_loop_of(const Flow *flow, LLVMBasicBlockRef block) {
+  return reinterpret_cast<const Loop *>(flow->loops.getLoopFor(unwrap(block)));
+}
+
+unsigned shim_loop_depth(const Flow *flow, LLVMBasicBlockRef block) { return flow->loops.getLoopDepth(unwrap(block)); }
+LLVMBasicBlockRef shim_loop_header(const Loop *loop) { return wrap(as_loop(loop)->getHeader()); }
+bool shim_loop_contains(const Loop *loop, LLVMBasicBlockRef block) { return as_loop(loop)->contains(unwrap(block)); }

@@ -1,0 +1,51 @@
+// What LLVM-C lacks. Nothing here decides anything.
+#pragma once
+
+#include <llvm-c/Types.h>
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct Simplifier Simplifier; // An llvm::FunctionAnalysisManager.
+typedef struct Flow Flow;             // A function's dominator tree and loops.
+typedef struct Loop Loop;
+
+// The copy has the extra parameters after the original's.
+LLVMValueRef shim_clone_function(LLVMValueRef function, const LLVMTypeRef *extra, unsigned extra_count);
+// Replaces `call` by one that calls `callee` with one more argument.
+LLVMValueRef shim_extend_call(LLVMValueRef call, LLVMValueRef callee, LLVMValueRef argument);
+LLVMValueRef shim_invoke_to_call(LLVMValueRef invoke);
+bool shim_inline_call(LLVMValueRef call);
+void shim_delete_body(LLVMValueRef function);
+void shim_drop_named_metadata(LLVMModuleRef module);
+void shim_keep_global(LLVMValueRef global);
+void shim_drop_dead_constant_users(LLVMValueRef constant);
+void shim_drop_poison_flags(LLVMValueRef instruction);
+void shim_move_before(LLVMValueRef instruction, LLVMValueRef position);
+bool shim_comes_before(LLVMValueRef instruction, LLVMValueRef other_in_block);
+// Moves `instruction` and all after it to a new block, to which its old block then branches.
+LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction);
+
+void shim_promote_variables(Simplifier *simplifier, LLVMValueRef function);
+void shim_simplify(Simplifier *simplifier, LLVMValueRef function);
+
+// Records the function's mangled name in its debug information, where line tables leave it out.
+void shim_keep_linkage_name(LLVMValueRef function);
+const char *shim_function_name_at(LLVMMetadataRef location, size_t *length);
+// The caller frees the result.
+char *shim_demangle(const char *name);
+
+Flow *shim_flow_create(LLVMValueRef function);
+void shim_flow_destroy(Flow *flow);
+LLVMBasicBlockRef shim_immediate_dominator(const Flow *flow, LLVMBasicBlockRef block);
+bool shim_dominates(const Flow *flow, LLVMBasicBlockRef first, LLVMBasicBlockRef second);
+const Loop *shim_loop_of(const Flow *flow, LLVMBasicBlockRef block);
+unsigned shim_loop_depth(const Flow *flow, LLVMBasicBlockRef block);
+LLVMBasicBlockRef shim_loop_header(const Loop *loop);
+bool shim_loop_contains(const Loop *loop, LLVMBasicBlockRef block);
+
+#ifdef __cplusplus
+}
+#endif

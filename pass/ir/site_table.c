@@ -1,0 +1,86 @@
+#include "site_table.h"
+
+#include "build.h"
+#include "locations.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+size_t site_table_append(SiteTable *table, const void *bytes, size_t size) {
+  size_t position = arrlenu(table->bytes);
+  size_t padded = (size + 3) / 4 * 4;
+  if (!size) return position;
+  char *added = arraddnptr(table->bytes, padded);
+  memset(added, 0, padded);
+  if (bytes) memcpy(added, bytes, size);
+  return position;
+}
+
+static size_t append_target(SiteTable *table, const void *bytes, size_t size) {
+  if (!table->bytes) site_table_append(table, NULL, sizeof(Link));
+  return site_table_append(table, bytes, size);
+}
+
+static size_t text_position(Unit *unit, SiteTable *table, const char *text) {
+  if (!text) return 0;
+  MemoKey key = KEY(unit_text(unit, text, strlen(text)));
+  if (!memo_has(&table->positions, key)) memo_set_number(&table->positions, key, append_target(table, text, strlen(text) + 1));
+  return memo_number(&table->positions, key);
+}
+
+static Link link_between(size_t field, size_t target) { return target ? (Link)(target - field) : 0; }
+
+size_t site_table_frame(Unit *unit, SiteTable *table, LLVMMetadataRef location) {
+  if (!location) return 0;
+  size_t known = memo_number(&table->positions, KEY(location));
+  if (known) return known;
+  Location place = location_at(unit, location);
+  size_t caller = site_table_frame(unit, table, LLVMDILocationGetInlinedAt(location));
+  size_t function = text_position(unit, table, place.function);
+  size_t file = text_position(unit, table, place.file);
+  size_t at = arrlenu(table->bytes);
+  SourceFrame frame = {.function = link_between(at + offsetof(SourceFrame, function), function),
+                       .file = link_between(at + offsetof(SourceFrame, file), file),
+                       .caller = link_between(at + offsetof(SourceFrame, caller), caller),
+                       .line = place.line, .column = place.column, .is_library = place.is_library};
+  memo_set_number(&table->positions, KEY(location), at);
+  return site_table_append(table, &frame, sizeof frame);
+}
+
+void site_table_write(Unit *unit, SiteTable *table, size_t position, SiteDescription site) {
+  size_t frame = site_table_frame(unit, table, site.location);
+  size_t variable = text_position(unit, table, site.variable);
+  Site bytes = {.frame = link_between(position + offsetof(Site, frame), frame),
+                .variable = link_between(position + offsetof(Site, variable), variable),
+                .alignment = site.alignment, .flags = site.flags};
+  memcpy(table->bytes + position, &bytes, sizeof bytes);
+}
+
+size_t site_table_site(Unit *unit, SiteTable *table, SiteDescription site) {
+  MemoKey key = KEY(site.location, text_position(unit, table, site.variable), site.alignment + 1, site.flags);
+  if (!memo_has(&table->positions, key)) {
+    size_t position = append_target(table, NULL, sizeof(Site));
+    site_table_write(unit, table, position, site);
+    memo_set_number(&table->positions, key, position);
+  }
+  return memo_number(&table->positions, key);
+}
+
+Value site_table_pointer(Unit *unit, SiteTable *table, size_t position, unsigned space) {
+  if (!position) return LLVMConstNull(unit->pointer);
+  if (!table->placeholder) table->placeholder = LLVMAddGlobalInAddressSpace(unit->module, unit->i8, "", space);
+  Value start = space ? LLVMConstAddrSpaceCast(table->placeholder, unit->pointer) : table->placeholder;
+  return LLVMConstGEP2(unit->i8, start, (Value[]){word(unit, position)}, 1);
+}
+
+void site_table_emit(Unit *unit, SiteTable *table) {
+  if (!table->placeholder) return;
+  Value data = unit_data(unit, "__gpubounds_sites", table->bytes, arrlenu(table->bytes), address_space(table->placeholder));
+  LLVMReplaceAllUsesWith(table->placeholder, data);
+  LLVMDeleteGlobal(table->placeholder);
+}
+
+void site_table_free(SiteTable *table) {
+  arrfree(table->bytes);
+  hmfree(table->positions);
+}

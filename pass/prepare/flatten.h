@@ -1,0 +1,28 @@
+// Makes the private copies that the pass analyses: marked, with their calls inlined, and in SSA form.
+// They are the same at every -O, and the original functions stay as they were.
+#pragma once
+
+#include "ir/unit.h"
+
+typedef struct FlatCopy {
+  Value original, copy;
+  size_t size;
+  bool is_finished;
+  bool is_recursive;
+  bool is_inlined; // Into at least one caller.
+  bool is_inert;   // It touches no memory that needs a check, and neither do its callees.
+} FlatCopy;
+
+// A zeroed set is empty.
+typedef struct {
+  FlatCopy **all;
+  Memo by_function; // Original and copy both lead to the FlatCopy.
+} FlatCopies;
+
+// Calls that could not be inlined lead to other flat copies.
+FlatCopy *flat_copy_of(Unit *unit, FlatCopies *copies, Value function);
+
+// The FlatCopy that `call` calls, or null.
+FlatCopy *flat_callee(FlatCopies *copies, Value call);
+
+void delete_flat_copies(FlatCopies *copies);

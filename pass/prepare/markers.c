@@ -1,0 +1,80 @@
+#include "markers.h"
+
+#include "ir/build.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ACCESS_MARKER "gpubounds.access"
+
+Value build_access_marker(Unit *unit, Value pointer, AccessShape shape) {
+  char name[sizeof ACCESS_MARKER + 16];
+  (void)snprintf(name, sizeof name, ACCESS_MARKER "%u", address_space(pointer));
+  return CALL(unit, LLVMTypeOf(pointer), name, pointer, LLVMBuildZExt(unit->builder, shape.width, unit->i64, ""),
+              int32(unit, shape.alignment), int32(unit, shape.flags));
+}
+
+void mark_operand(Unit *unit, Value instruction, unsigned index, AccessShape shape) {
+  build_before(unit, instruction);
+  LLVMSetOperand(instruction, index, build_access_marker(unit, operand(instruction, index), shape));
+}
+
+bool is_access_marker(Value value) { return starts_with(callee_name(value), ACCESS_MARKER); }
+
+AccessShape access_shape(Value marker) {
+  return (AccessShape){.width = operand(marker, 1), .alignment = LLVMConstIntGetZExtValue(operand(marker, 2)),
+                       .flags = LLVMConstIntGetZExtValue(operand(marker, 3))};
+}
+
+// What follows `prefix` in the annotation that `value` makes, or null.
+static const char *annotation(Value value, const char *intrinsic, const char *prefix) {
+  if (!starts_with(callee_name(value), intrinsic)) return NULL;
+  const char *text = string_in(operand(value, 1));
+  return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
+static const char *member_annotation(Value value) { return annotation(value, "llvm.ptr.annotation", MEMBER_ANNOTATION); }
+
+bool is_member_marker(Value value) { return member_annotation(value); }
+uint64_t member_size(Value marker) { return strtoull(member_annotation(marker), NULL, 10); }
+const char *member_name(Value marker) { return strchr(member_annotation(marker), ' ') + 1; }
+
+static unsigned name_kind(const Unit *unit) {
+  return LLVMGetMDKindIDInContext(unit->context, VARIABLE_ANNOTATION, strlen(VARIABLE_ANNOTATION) - 1);
+}
+
+void adopt_variable_names(Unit *unit, Value function) {
+  FOR_INSTRUCTIONS(instruction, function) {
+    const char *name = annotation(instruction, "llvm.var.annotation", VARIABLE_ANNOTATION);
+    if (!name) continue;
+    LLVMMetadataRef text = LLVMMDStringInContext2(unit->context, name, strlen(name));
+    if (LLVMIsAAllocaInst(operand(instruction, 0)))
+      LLVMSetMetadata(operand(instruction, 0), name_kind(unit),
+                      LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, &text, 1)));
+    LLVMInstructionEraseFromParent(instruction);
+  }
+}
+
+const char *variable_name(Unit *unit, Value variable) {
+  if (LLVMIsAGlobalVariable(variable)) return LLVMGetLinkage(variable) == LLVMPrivateLinkage ? NULL : name_of(variable);
+  Value node = LLVMIsAAllocaInst(variable) ? LLVMGetMetadata(variable, name_kind(unit)) : NULL;
+  if (!node) return NULL;
+  unsigned length = 0;
+  const char *name = LLVMGetMDString(operand(node, 0), &length);
+  return unit_text(unit, name, length);
+}
+
+void remove_marker(Value marker) { replace_and_erase(marker, operand(marker, 0)); }
+
+void remove_all_markers(Value function) {
+  FOR_INSTRUCTIONS(instruction, function)
+    if (is_access_marker(instruction) || is_member_marker(instruction)) remove_marker(instruction);
+}
+
+void remove_marker_declarations(Unit *unit) {
+  for (Value function = LLVMGetFirstFunction(unit->module), next = NULL; function; function = next) {
+    next = LLVMGetNextFunction(function);
+    if (starts_with(name_of(function), ACCESS_MARKER)) LLVMDeleteFunction(function);
+  }
+}

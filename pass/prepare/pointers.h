@@ -1,0 +1,28 @@
+// Follows pointers back to what they were derived from.
+#pragma once
+
+#include "ir/unit.h"
+
+// The pointer that `pointer` is a displaced or converted copy of, or null.
+Value derived_from(Value pointer);
+
+// Strips conversions and constant displacements, but not member markers. Adds the displacement to `offset`.
+Value strip_constant_offset(const Unit *unit, Value pointer, int64_t *offset);
+
+// A new array of the values that `pointer` may be derived from, through phis and selects too.
+// With `stop_at_members`, a member marker is such a value.
+Value *roots_of(Value pointer, bool stop_at_members);
+
+// The size of an alloca, a global variable or a by-value parameter, where that is a constant.
+bool variable_size(const Unit *unit, Value root, uint64_t *size);
+
+bool is_dynamic_shared(Value root);
+
+// Makes the variable at least this aligned, so that offsets alone decide whether an access is.
+void align_variable(Value root, uint32_t alignment);
+
+// Whether the scope of an alloca can have ended when `instruction` runs.
+bool may_be_out_of_scope(Value root, Value instruction);
+
+// Whether nothing can change the contents of a by-value parameter.
+bool is_only_read(Value pointer);

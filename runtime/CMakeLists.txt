@@ -1,0 +1,24 @@
+add_library(gpubounds_common STATIC common/array.c common/range.c)
+target_include_directories(gpubounds_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(gpubounds_common SYSTEM PUBLIC ${STB_INCLUDE_DIR})
+target_compile_definitions(gpubounds_common PUBLIC _GNU_SOURCE)
+target_compile_options(gpubounds_common PUBLIC ${GPUBOUNDS_WARNINGS})
+
+file(GLOB device_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS device/*.c)
+add_bitcode(device SOURCES ${device_sources} FLAGS --target=nvptx64-nvidia-cuda -march=sm_75 -ffreestanding)
+add_bitcode(loader SOURCES loader/loader.c FLAGS -fPIC -D_GNU_SOURCE)
+
+file(STRINGS ${CUDA_ROOT}/include/driver_types.h errors REGEX "^ *cudaError[A-Za-z0-9]+ *= *[0-9]+")
+list(TRANSFORM errors REPLACE "^ *([A-Za-z0-9]+) *= *([0-9]+).*" "{\\2, \"\\1\"},\n")
+list(JOIN errors "" errors)
+file(CONFIGURE OUTPUT cuda_error_names.inc CONTENT "${errors}")
+
+file(GLOB sources CONFIGURE_DEPENDS host/*.c report/*.c)
+add_library(gpubounds_rt SHARED ${sources})
+target_include_directories(gpubounds_rt SYSTEM PRIVATE ${CUDA_ROOT}/include ${CUPTI_INCLUDE_DIR})
+target_include_directories(gpubounds_rt PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(gpubounds_rt PRIVATE -fno-omit-frame-pointer -idirafter ${BACKTRACE_INCLUDE_DIR})
+target_compile_definitions(gpubounds_rt PRIVATE CUDA_MAJOR_VERSION=${CUDA_MAJOR_VERSION}
+                           BUILD_CUDART_PATH="${CUDA_ROOT}/lib64/libcudart.so")
+target_link_libraries(gpubounds_rt PRIVATE gpubounds_common ${BACKTRACE_LIBRARY} stdc++ ${CMAKE_DL_LIBS} pthread)
+target_link_options(gpubounds_rt PRIVATE LINKER:--no-undefined,--exclude-libs,ALL,-Bsymbolic)

@@ -1,0 +1,40 @@
+// What compiled programs and the runtime library must agree on, beside the layouts in this folder.
+#pragma once
+
+#include "site.h"
+
+// Raise this whenever a layout or a name in this folder changes.
+#define GPUBOUNDS_ABI_VERSION 1
+
+#define RUNTIME_LIBRARY_NAME "libgpubounds_rt.so"
+#define RUNTIME_ATTACH_SYMBOL "gpubounds_attach"
+
+#define TWIN_SUFFIX "__gpubounds_twin"
+#define PLAN_SUFFIX "__gpubounds_plan"
+#define CHANNEL_SYMBOL "__gpubounds_channel"
+#define HEAP_SYMBOL "__gpubounds_uses_heap" // Only its presence matters.
+
+// The runtime links no cudart, since it could not reach a static one. Each file hands it these instead.
+typedef struct {
+  int (*get_function)(void *function, const void *symbol); // cudaGetFuncBySymbol
+  int (*get_last_error)(void);
+  int (*get_device)(int *device);
+} Cudart;
+
+// One function of the CUDA runtime or driver, as one object file calls it.
+typedef struct {
+  const char *name;
+  void *function;
+  const Cudart *cudart; // Null for a function of the driver.
+  const void *hooks; // Null until the runtime has looked the name up.
+} ApiImport;
+
+// Compiled code runs `leave(enter(import, site, &arguments)(arguments...))` for each CUDA call.
+// `arguments` is a struct of the call's arguments in order, as CUPTI also lays them out.
+typedef struct {
+  void *(*enter)(ApiImport *import, const SourceFrame *site, const void *arguments);
+  int (*leave)(int result);
+} RuntimeInterface;
+
+// Returns null if the caller was built for another ABI version. This signature never changes.
+typedef const RuntimeInterface *AttachFunction(unsigned abi_version);

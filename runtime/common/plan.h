@@ -1,0 +1,52 @@
+// A kernel's plan: the range program that decides, from the values of a launch, whether its twin is safe.
+#pragma once
+
+#include "range.h"
+#include "site.h"
+
+// The first slots of every plan. The kernel's arguments follow, then constants, then the steps' results.
+enum { PLAN_GRID = 0, PLAN_BLOCK = 3, PLAN_DYNAMIC_SHARED = 6, PLAN_LAUNCH_SLOTS = 7 };
+
+enum {
+  PLAN_TWIN_USES_CHANNEL = 1, // The twin still holds checks.
+  PLAN_TWIN_USES_TABLE = 2,
+  PLAN_NEEDS_NO_TWIN = 4, // All was proven at compile time, so the entry itself has no checks.
+};
+
+// A signed integer or a pointer, somewhere in the kernel's arguments.
+typedef struct {
+  uint32_t parameter, offset, size;
+} PlanArgument;
+
+// A pointer argument that accesses are derived from.
+typedef struct {
+  uint32_t pointer;       // Its slot.
+  uint32_t span;          // The slot of the bytes, relative to it, that the twin touches unchecked.
+  uint32_t reach;         // The slot that is empty if none of the twin's checked accesses goes through it.
+  uint32_t passes_bounds; // Whether the twin takes its Bounds, as three more parameters.
+  uint32_t first_width;
+  Site first_access;
+} PlanRoot;
+
+// The arrays follow in the order of their counts, and then the text of the roots' sites.
+typedef struct {
+  uint32_t abi_version;
+  uint32_t flags;
+  uint32_t parameter_count;
+  uint32_t verdict; // The slot that is zero or empty if all else that the twin leaves unchecked is safe.
+  uint32_t constant_count, argument_count, step_count, root_count;
+} Plan;
+
+static inline const Range *plan_constants(const Plan *plan) { return (const Range *)(plan + 1); }
+
+static inline const PlanArgument *plan_arguments(const Plan *plan) {
+  return (const PlanArgument *)(plan_constants(plan) + plan->constant_count);
+}
+
+static inline const RangeStep *plan_steps(const Plan *plan) {
+  return (const RangeStep *)(plan_arguments(plan) + plan->argument_count);
+}
+
+static inline const PlanRoot *plan_roots(const Plan *plan) {
+  return (const PlanRoot *)(plan_steps(plan) + plan->step_count);
+}

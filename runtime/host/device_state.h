@@ -1,0 +1,18 @@
+// Keeps what device code reads, the channel and the table, up to date. The caller holds the lock.
+#pragma once
+
+#include "context.h"
+
+// Lets the module's kernels record faults. It does nothing for a module that is not checked.
+void connect_module(Context *context, CUmodule module);
+
+// Call this before a kernel that looks pointers up.
+void publish_table(Context *context);
+
+// Keeps the changes so far from the kernels that are already queued: the next table waits for them.
+void hold_next_table(void);
+
+void invalidate_tables(AddressRange addresses);
+
+// Call this when none of the context's kernels is running.
+void note_idle(Context *context);

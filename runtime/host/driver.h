@@ -1,0 +1,26 @@
+// The CUDA driver, loaded by name so that the runtime also starts on a machine without one.
+#pragma once
+
+#include <cuda.h>
+#include <stdbool.h>
+
+#define DRIVER_FUNCTIONS(X) \
+  X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetId) X(cuCtxGetLimit) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuCtxSetLimit) X(cuCtxSynchronize) \
+  X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) X(cuEventRecord) X(cuEventSynchronize) \
+  X(cuFuncGetAttribute) X(cuFuncGetModule) X(cuFuncGetName) X(cuFuncSetAttribute) X(cuGetErrorName) X(cuGetErrorString) \
+  X(cuFuncGetParamInfo) X(cuGraphDestroy) X(cuGraphExecGetFlags) X(cuGraphExecKernelNodeSetParams) X(cuGraphGetNodes) X(cuGraphKernelNodeGetAttribute) X(cuGraphKernelNodeGetParams) X(cuGraphMemAllocNodeGetParams) X(cuGraphNodeGetType) X(cuKernelGetFunction) X(cuLaunchCooperativeKernel) X(cuLaunchKernel) X(cuLaunchKernelEx) X(cuMemAlloc) X(cuMemFree) X(cuMemFreeAsync) X(cuMemFreeHost) \
+  X(cuMemGetInfo) X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuMemsetD8Async) \
+  X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags) X(cuPointerGetAttributes) \
+  X(cuStreamCreate) X(cuStreamGetFlags) X(cuStreamGetId) X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode)
+
+#define DRIVER_FIELD(name) __typeof__(name) *name;
+typedef struct {
+  DRIVER_FUNCTIONS(DRIVER_FIELD)
+} Driver;
+
+// Valid once driver_load has returned true.
+extern Driver driver;
+bool driver_load(void);
+
+// Whether work sent to the stream goes into a graph instead of running.
+bool is_capturing(CUstream stream);

@@ -1,0 +1,240 @@
+// Graphs always hold the checked entries. In an executable graph the runtime puts the twins in their place,
+// and takes them out again before a replay for which a proof no longer holds.
+#include "common/array.h"
+#include "device_state.h"
+#include "faults.h"
+#include "hooks.h"
+#include "launch.h"
+#include "lock.h"
+#include "mappings.h"
+#include "observer.h"
+#include "ordering.h"
+
+#include <cupti.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+  CUgraphNode handle;
+  Kernel *kernel;
+  CUDA_KERNEL_NODE_PARAMS parameters; // With its own copy of the arguments.
+  Bounds *bounds;                     // An array: those that the twin has, if it is in place.
+  bool runs_twin;
+} KernelNode;
+
+typedef struct {
+  CUgraphExec key;
+  CUgraph graph; // Updating a node needs it, so the program's cudaGraphDestroy is put off.
+  bool owns_graph;
+  KernelNode *nodes;
+  bool is_current;
+  uint64_t blocks_version;
+  uint64_t twin_count;
+} Executable;
+
+static Executable *executables;
+
+static void *handle_argument(const Call *call, int position) { return ((void *const *)call->arguments)[position]; }
+
+static LaunchValues values_of(const CUDA_KERNEL_NODE_PARAMS *node) {
+  return (LaunchValues){{node->gridDimX, node->gridDimY, node->gridDimZ}, {node->blockDimX, node->blockDimY, node->blockDimZ}, node->sharedMemBytes, node->kernelParams};
+}
+
+static Kernel *kernel_of_parameters(const CUDA_KERNEL_NODE_PARAMS *node) { return kernel_of_function(node->func ? node->func : (CUfunction)node->kern); }
+
+static void prepare_parameters(Call *call, const CUDA_KERNEL_NODE_PARAMS *parameters) {
+  LaunchValues values = values_of(parameters);
+  prepare_checked_entry(call, kernel_of_parameters(parameters), &values);
+}
+
+static bool read_kernel_node(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *parameters) {
+  CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+  return !driver.cuGraphNodeGetType(node, &type) && type == CU_GRAPH_NODE_TYPE_KERNEL && !driver.cuGraphKernelNodeGetParams(node, parameters);
+}
+
+static void prepare_node(Call *call, CUgraphNode node) {
+  CUDA_KERNEL_NODE_PARAMS kernel = {0};
+  CUDA_MEM_ALLOC_NODE_PARAMS memory = {0};
+  if (read_kernel_node(node, &kernel)) prepare_parameters(call, &kernel);
+  else if (!driver.cuGraphMemAllocNodeGetParams(node, &memory) && memory.bytesize)
+    add_graph_block((Block){.object = {memory.dptr, memory.bytesize, memory.dptr + memory.bytesize, OBJECT_BLOCK, SPACE_GLOBAL},
+                            .context = current_context(), .allocation = trace_of(call)});
+}
+
+static void after_add_node(Call *call) { prepare_node(call, *(CUgraphNode *)handle_argument(call, 0)); }
+static void after_set_node(Call *call) { prepare_node(call, handle_argument(call, 0)); }
+
+static void free_node(KernelNode *node) {
+  FOR_EACH(argument, node->parameters.kernelParams) free(*argument);
+  arrfree(node->parameters.kernelParams);
+  arrfree(node->bounds);
+}
+
+static void keep_node(Executable *executable, CUgraphNode handle, const CUDA_KERNEL_NODE_PARAMS *parameters) {
+  KernelNode node = {.handle = handle, .kernel = kernel_of_parameters(parameters), .parameters = *parameters};
+  CUkernelNodeAttrValue attribute = {0};
+  driver.cuGraphKernelNodeGetAttribute(handle, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &attribute);
+  if (!node.kernel || !node.kernel->twin || parameters->extra || attribute.deviceUpdatableKernelNode.deviceUpdatable) return;
+  node.parameters.kernelParams = NULL;
+  for (uint32_t i = 0; i < node.kernel->plan->parameter_count; ++i) {
+    size_t size = 0;
+    if (!parameters->kernelParams || driver.cuFuncGetParamInfo(node.kernel->entry, i, &(size_t){0}, &size)) {
+      free_node(&node);
+      return;
+    }
+    arrput(node.parameters.kernelParams, memcpy(malloc(size), parameters->kernelParams[i], size));
+  }
+  arrput(executable->nodes, node);
+  executable->is_current = false;
+}
+
+static void after_instantiate(Call *call) {
+  Executable executable = {.key = *(CUgraphExec *)handle_argument(call, 0), .graph = handle_argument(call, 1)};
+  cuuint64_t flags = 0;
+  size_t count = 0;
+  // A launch or a free that the runtime does not see would leave a twin in place that is no longer safe.
+  if (!observer_is_active() || driver.cuGraphExecGetFlags(executable.key, &flags) || flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) return;
+  driver.cuGraphGetNodes(executable.graph, NULL, &count);
+  CUgraphNode *nodes = calloc(count + 1, sizeof(CUgraphNode));
+  if (!nodes || driver.cuGraphGetNodes(executable.graph, nodes, &count)) count = 0;
+  for (size_t i = 0; i < count; ++i) {
+    CUDA_KERNEL_NODE_PARAMS parameters = {0};
+    if (read_kernel_node(nodes[i], &parameters)) keep_node(&executable, nodes[i], &parameters);
+  }
+  free((void *)nodes);
+  if (executable.nodes) hmputs(executables, executable);
+}
+
+static void put_entry(const Executable *executable, KernelNode *node) {
+  if (node->runs_twin) driver.cuGraphExecKernelNodeSetParams(executable->key, node->handle, &node->parameters);
+  node->runs_twin = false;
+}
+
+static void put_twin(const Executable *executable, KernelNode *node) {
+  Kernel *kernel = node->kernel;
+  size_t count = kernel->proof.bounds_count;
+  if (kernel->twin == kernel->entry || (node->runs_twin && (!count || !memcmp(node->bounds, kernel->proof.bounds, count * sizeof(Bounds))))) return;
+  void *arguments[twin_argument_count(kernel) + 1];
+  arrsetlen(node->bounds, count);
+  gather_twin_arguments(kernel, node->parameters.kernelParams, arguments, node->bounds);
+  CUDA_KERNEL_NODE_PARAMS twin = node->parameters;
+  twin.func = twin_with_attributes(kernel);
+  twin.kern = NULL;
+  twin.kernelParams = arguments;
+  if (driver.cuGraphExecKernelNodeSetParams(executable->key, node->handle, &twin)) put_entry(executable, node);
+  else node->runs_twin = true;
+}
+
+static void prove_nodes(Executable *executable) {
+  executable->is_current = true;
+  executable->twin_count = 0;
+  FOR_EACH(node, executable->nodes) {
+    LaunchValues values = values_of(&node->parameters);
+    if (prove_launch(node->kernel, &values)) put_twin(executable, node);
+    else put_entry(executable, node);
+    executable->is_current &= node->kernel->is_stable;
+    executable->twin_count += node->runs_twin || node->kernel->twin == node->kernel->entry;
+  }
+  executable->blocks_version = blocks_version();
+}
+
+static void before_launch(Call *call) {
+  CUgraphExec handle = handle_argument(call, 0);
+  Executable *executable = hmgetp_null(executables, handle);
+  if (executable) {
+    if (!executable->is_current || executable->blocks_version != blocks_version()) prove_nodes(executable);
+    launch_counts()->proven += executable->twin_count;
+    launch_counts()->checked += arrlenu(executable->nodes) - executable->twin_count;
+  }
+  Context *context = current_context();
+  if (context) publish_table(context);
+  else FOR_EACH(each, all_contexts()) if (!(*each)->is_gone) publish_table(*each);
+  note_stream_work(stream_of(call, handle_argument(call, 1)));
+}
+
+// Hands the graph on to another executable that needs it. Returns false if there is none.
+static bool pass_graph_on(CUgraph graph) {
+  for (ptrdiff_t i = 0; i < hmlen(executables); ++i)
+    if (executables[i].graph == graph) return executables[i].owns_graph = true;
+  return false;
+}
+
+static void let_go(CUgraphExec handle, bool restore) {
+  const Executable *known = hmgetp_null(executables, handle);
+  if (!known) return;
+  Executable executable = *known;
+  (void)hmdel(executables, handle);
+  FOR_EACH(node, executable.nodes) {
+    if (restore) put_entry(&executable, node);
+    free_node(node);
+  }
+  arrfree(executable.nodes);
+  if (executable.owns_graph && !pass_graph_on(executable.graph)) driver.cuGraphDestroy(executable.graph);
+}
+
+static void before_executable_changes(Call *call) { let_go(handle_argument(call, 0), true); }
+static void before_executable_goes(Call *call) { let_go(handle_argument(call, 0), false); }
+
+static void let_go_of_graph(CUgraph graph) {
+  for (ptrdiff_t i = hmlen(executables) - 1; i >= 0; --i)
+    if (!graph || executables[i].graph == graph) let_go(executables[i].key, true);
+}
+
+static void before_graph_goes(Call *call) {
+  if (!call->import) let_go_of_graph(handle_argument(call, 0));
+}
+
+static void before_node_goes(Call *call) {
+  (void)call;
+  let_go_of_graph(NULL);
+}
+
+static int destroy_graph_later(CUgraph graph) {
+  lock_runtime();
+  bool is_needed = pass_graph_on(graph);
+  unlock_runtime();
+  return is_needed ? 0 : REAL(current_call(), destroy_graph_later)(graph);
+}
+
+static void replace_node(Call *call, const CUDA_KERNEL_NODE_PARAMS *parameters) {
+  CUgraphExec handle = handle_argument(call, 0);
+  Executable *executable = hmgetp_null(executables, handle);
+  prepare_parameters(call, parameters);
+  if (!executable) return;
+  for (ptrdiff_t i = arrlen(executable->nodes) - 1; i >= 0; --i) {
+    if (executable->nodes[i].handle != handle_argument(call, 1)) continue;
+    free_node(&executable->nodes[i]);
+    arrdelswap(executable->nodes, i);
+  }
+  executable->is_current = false;
+  keep_node(executable, handle_argument(call, 1), parameters);
+}
+
+static void after_driver_update(Call *call) { replace_node(call, handle_argument(call, 2)); }
+
+static void after_runtime_update(Call *call) {
+  const struct cudaKernelNodeParams *given = handle_argument(call, 2);
+  const Kernel *kernel = kernel_of_symbol(call->import->cudart, given->func);
+  replace_node(call, &(CUDA_KERNEL_NODE_PARAMS){kernel ? kernel->entry : NULL, given->gridDim.x, given->gridDim.y, given->gridDim.z, given->blockDim.x,
+                                                given->blockDim.y, given->blockDim.z, given->sharedMemBytes, given->kernelParams, given->extra, NULL, NULL});
+}
+
+const Hooks graph_hooks[] = {
+    BOTH_APIS("GraphAddKernelNode", .after = after_add_node),
+    BOTH_APIS("GraphAddMemAllocNode", .after = after_add_node),
+    BOTH_APIS("GraphAddNode", .after = after_add_node),
+    BOTH_APIS("GraphKernelNodeSetParams", .after = after_set_node),
+    BOTH_APIS("GraphNodeSetParams", .after = after_set_node),
+    BOTH_APIS("GraphInstantiate", .after = after_instantiate),
+    BOTH_APIS("GraphInstantiateWithFlags", .after = after_instantiate),
+    BOTH_APIS("GraphInstantiateWithParams", .after = after_instantiate),
+    BOTH_APIS("GraphLaunch", .before = before_launch),
+    BOTH_APIS("GraphExecUpdate", .before = before_executable_changes, .flags = HOOK_MAY_FAIL),
+    BOTH_APIS("GraphExecNodeSetParams", .before = before_executable_changes),
+    BOTH_APIS("GraphExecDestroy", .before = before_executable_goes),
+    BOTH_APIS("GraphDestroy", .before = before_graph_goes, REPLACED_BY(destroy_graph_later)),
+    BOTH_APIS("GraphDestroyNode", .before = before_node_goes),
+    {"cudaGraphExecKernelNodeSetParams", .after = after_runtime_update, .flags = HOOK_NEEDS_CUDART},
+    {"cuGraphExecKernelNodeSetParams", .after = after_driver_update},
+    {0},
+};

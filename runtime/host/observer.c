@@ -1,0 +1,101 @@
+#include "observer.h"
+
+#include "hooks.h"
+#include "lock.h"
+
+#include <cupti.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define QUOTE(text) #text
+#define CUPTI_LIBRARY(major) "libcupti.so." QUOTE(major)
+
+// A call to the runtime, and the call to the driver that it makes.
+enum { NESTING_LIMIT = 2 };
+
+typedef struct {
+  Call call;
+  Call *outer;
+  const void *identity;
+} ObservedCall;
+
+static bool is_active;
+static const Hooks *runtime_hooks[CUPTI_RUNTIME_TRACE_CBID_SIZE];
+static const Hooks *driver_hooks[CUPTI_DRIVER_TRACE_CBID_SIZE];
+static _Thread_local ObservedCall observed[NESTING_LIMIT];
+static _Thread_local int depth;
+
+bool observer_is_active(void) { return is_active; }
+
+static bool is_followed(const Hooks *hooks) { return hooks->before || hooks->after; }
+
+// Whether the call in progress has told the runtime all that the calls beneath it would.
+static bool speaks_for_inner_calls(const Call *call, CUpti_CallbackDomain domain) {
+  if (!call) return false;
+  bool is_same_layer = (domain == CUPTI_CB_DOMAIN_RUNTIME_API) == !strncmp(call->name, "cuda", strlen("cuda"));
+  return is_same_layer || is_followed(call->hooks) || (call->import && call->hooks->replacement);
+}
+
+static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
+  (void)unused;
+  const CUpti_CallbackData *event = data;
+  if (event->callbackSite == CUPTI_API_EXIT) {
+    if (!depth || observed[depth - 1].identity != event->functionParams || observed[depth - 1].call.name != event->functionName) return;
+    ObservedCall *own = &observed[--depth];
+    end_call(&own->call, *(const int *)event->functionReturnValue);
+    set_current_call(own->outer);
+    return;
+  }
+  Call *outer = current_call();
+  if (depth == NESTING_LIMIT || this_thread_holds_lock() || speaks_for_inner_calls(outer, domain)) return;
+  ObservedCall *own = &observed[depth++];
+  *own = (ObservedCall){.call = {.name = event->functionName, .arguments = event->functionParams, .is_reported = outer,
+                                 .hooks = (domain == CUPTI_CB_DOMAIN_RUNTIME_API ? runtime_hooks : driver_hooks)[id]},
+                        .outer = outer, .identity = event->functionParams};
+  begin_call(&own->call);
+}
+
+// CUPTI is often not on the loader's path, but it lies near the program's cudart or where it was built against.
+static void *open_cupti(void) {
+  static const char *const places[] = {"", "../extras/CUPTI/lib64/", "../../../extras/CUPTI/lib64/"};
+  void *library = dlopen(CUPTI_LIBRARY(CUDA_MAJOR_VERSION), RTLD_NOW);
+  Dl_info cudart;
+  const char *anchor = dladdr(dlsym(RTLD_DEFAULT, "cudaMalloc"), &cudart) ? cudart.dli_fname : BUILD_CUDART_PATH;
+  const char *name = strrchr(anchor, '/');
+  for (size_t i = 0; !library && name && i < sizeof places / sizeof *places; ++i) {
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%.*s/%s" CUPTI_LIBRARY(CUDA_MAJOR_VERSION), (int)(name - anchor), anchor, places[i]);
+    library = dlopen(path, RTLD_NOW);
+  }
+  return library;
+}
+
+#define CUPTI_FUNCTION(library, name) ((__typeof__(name) *)dlsym(library, #name))
+
+// Any call to the runtime may fail, so nearly all are heard. Of the driver's, only those with hooks.
+static void enable_callbacks(void *library, CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain, const Hooks **table, uint32_t count) {
+  __typeof__(cuptiGetCallbackName) *get_name = CUPTI_FUNCTION(library, cuptiGetCallbackName);
+  __typeof__(cuptiEnableCallback) *enable = CUPTI_FUNCTION(library, cuptiEnableCallback);
+  for (uint32_t id = 1; id < count; ++id) {
+    const char *name = NULL;
+    if (get_name(domain, id, &name) || !name || strncmp(name, "cu", 2) != 0) continue;
+    table[id] = hooks_for(name);
+    if (table[id]->flags & HOOK_NEEDS_CUDART) table[id] = hooks_for("");
+    bool returns_result = !strstr(name, "GetError") && !strstr(name, "CreateChannelDesc");
+    bool may_report = domain == CUPTI_CB_DOMAIN_RUNTIME_API && returns_result && !(table[id]->flags & HOOK_MAY_FAIL);
+    if (is_followed(table[id]) || may_report) enable(true, subscriber, domain, id);
+  }
+}
+
+void start_observer(void) {
+  CUpti_SubscriberHandle subscriber = NULL;
+  bool has_profiler = getenv("CUDA_INJECTION64_PATH") || getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") || getenv("NV_SANITIZER_INJECTION_PORT_BASE");
+  void *library = has_profiler || !driver_load() ? NULL : open_cupti();
+  if (!library || CUPTI_FUNCTION(library, cuptiSubscribe)(&subscriber, on_call, NULL)) return;
+  enable_callbacks(library, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_hooks, CUPTI_RUNTIME_TRACE_CBID_SIZE);
+  enable_callbacks(library, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, driver_hooks, CUPTI_DRIVER_TRACE_CBID_SIZE);
+  is_active = true;
+}

@@ -1,0 +1,95 @@
+#include "proof.h"
+
+#include "blocks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint32_t first_constant(const Plan *plan) { return PLAN_LAUNCH_SLOTS + plan->argument_count; }
+static uint32_t first_step(const Plan *plan) { return first_constant(plan) + plan->constant_count; }
+
+Proof proof_create(const Plan *plan) {
+  Proof proof = {.plan = plan, .slots = calloc(first_step(plan) + plan->step_count, sizeof(Range)), .bounds = calloc(plan->root_count + 1, sizeof(Bounds))};
+  if (!proof.slots || !proof.bounds) abort();
+  memcpy(proof.slots + first_constant(plan), plan_constants(plan), plan->constant_count * sizeof(Range));
+  for (uint32_t i = 0; i < plan->root_count; ++i) proof.bounds_count += plan_roots(plan)[i].passes_bounds;
+  return proof;
+}
+
+void proof_destroy(Proof *proof) {
+  free(proof->slots);
+  free(proof->bounds);
+}
+
+static int64_t read_argument(const LaunchValues *values, PlanArgument argument) {
+  union {
+    int8_t i8;
+    int16_t i16;
+    int32_t i32;
+    int64_t i64;
+  } value;
+  const char *bytes = (const char *)values->arguments[argument.parameter] + argument.offset;
+  switch (argument.size) {
+  case sizeof value.i8: return *(int8_t *)memcpy(&value, bytes, sizeof value.i8);
+  case sizeof value.i16: return *(int16_t *)memcpy(&value, bytes, sizeof value.i16);
+  case sizeof value.i32: return *(int32_t *)memcpy(&value, bytes, sizeof value.i32);
+  default: return *(int64_t *)memcpy(&value, bytes, sizeof value.i64);
+  }
+}
+
+bool proof_run(Proof *proof, const LaunchValues *values) {
+  const Plan *plan = proof->plan;
+  const int64_t launch[PLAN_LAUNCH_SLOTS] = {values->grid.x, values->grid.y, values->grid.z, values->block.x, values->block.y,
+                                             values->block.z, (int64_t)values->dynamic_shared};
+  bool has_changed = !proof->has_run;
+  for (uint32_t slot = 0; slot < first_constant(plan); ++slot) {
+    int64_t value = slot < PLAN_LAUNCH_SLOTS ? launch[slot] : read_argument(values, plan_arguments(plan)[slot - PLAN_LAUNCH_SLOTS]);
+    has_changed |= proof->slots[slot].lo != value;
+    proof->slots[slot] = range_of(value);
+  }
+  if (has_changed) range_run(plan_steps(plan), plan->step_count, proof->slots, first_step(plan));
+  proof->has_run = true;
+  return has_changed;
+}
+
+static bool span_fits(uint64_t root, Range span, Object around, ObjectFinder *find, void *data) {
+  if (range_is_empty(span)) return true;
+  if (!range_is_bounded(span)) return false;
+  uint64_t start = root + span.lo;
+  uint64_t width = (uint64_t)span.hi - span.lo + 1;
+  if (object_owns(around, root) && object_holds(around, start, width)) return object_is_live(around);
+  Object target = find(start, data);
+  return object_is_live(target) && object_holds(target, start, width) && root_may_reach(root, around, target);
+}
+
+// Widens the bounds over a touching object that the root may belong to instead.
+static void join_neighbour(uint64_t root, Object around, Object neighbour, Bounds *bounds) {
+  if (!object_is_live(neighbour) || !root_may_reach(root, around, neighbour)) return;
+  if (neighbour.base + neighbour.size == bounds->base) bounds->base = neighbour.base;
+  else if (neighbour.base != bounds->base + bounds->size) return;
+  bounds->size += neighbour.size;
+}
+
+// The twin cannot ask the table, so its bounds must hold exactly what the root may reach.
+static bool find_bounds(uint64_t root, Object around, Bounds *bounds) {
+  if (root < NULL_PAGE_SIZE) around = (Object){.kind = OBJECT_NULL};
+  else if (!object_owns(around, root) || around.kind == OBJECT_WILD) return false;
+  *bounds = (Bounds){around.base, object_is_live(around) ? around.size : 0, origin_tag(around.kind, SPACE_GLOBAL)};
+  if (!object_is_live(around)) return around.kind == OBJECT_NULL || object_is_padded(around);
+  if (root == around.base) join_neighbour(root, around, known_object_at(root - 1), bounds);
+  else if (!object_is_padded(around) && around.limit - root <= DISPLACEMENT_LIMIT) join_neighbour(root, around, known_object_at(around.limit), bounds);
+  return true;
+}
+
+bool proof_holds(Proof *proof, ObjectFinder *find, void *data) {
+  bool holds = range_contains(RANGE_ZERO, proof->slots[proof->plan->verdict]);
+  Bounds *bounds = proof->bounds;
+  for (const PlanRoot *root = plan_roots(proof->plan); root < plan_roots(proof->plan) + proof->plan->root_count; ++root) {
+    uint64_t pointer = root_pointer(proof, root);
+    if (!root->passes_bounds && !root_is_used(proof, root)) continue;
+    Object around = pointer < NULL_PAGE_SIZE ? NO_OBJECT : find(pointer, data);
+    holds &= span_fits(pointer, proof->slots[root->span], around, find, data);
+    if (root->passes_bounds) holds &= find_bounds(pointer, around, bounds++);
+  }
+  return holds;
+}

@@ -1,0 +1,131 @@
+#include "table_image.h"
+
+#include "blocks.h"
+#include "common/array.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  GRANULE_SIZE = 1 << TABLE_GRANULE_BITS,
+  LEAST_CELL_BITS = 6,
+  CACHE_LINE = 128,
+  LEAST_CAPACITY = 2 << 20,
+  LEAST_STALE_LIMIT = 1024,
+  LINK_GAP_LIMIT = 16 << 10, // Copying this much more costs less than another copy.
+};
+
+static const uint64_t ADDRESS_LIMIT = UINT64_C(1) << TABLE_ADDRESS_BITS;
+
+void table_image_invalidate(TableImage *image, AddressRange addresses) {
+  if (!image->bytes || image->needs_rebuild) return;
+  arrput(image->stale, addresses);
+  image->needs_rebuild = arrlenu(image->stale) > LEAST_STALE_LIMIT + block_count();
+}
+
+// Returns the link to `size` zeroed bytes.
+static uint32_t append(TableImage *image, size_t size, size_t alignment) {
+  size_t start = (image->used + alignment - 1) / alignment * alignment;
+  if (start + size > arrlenu(image->bytes)) arrsetlen(image->bytes, start + size);
+  memset(image->bytes + image->used, 0, start + size - image->used);
+  image->used = start + size;
+  return start;
+}
+
+static uint32_t *word_at(const TableImage *image, size_t link) { return (uint32_t *)(image->bytes + link); }
+
+static uint32_t append_leaf(TableImage *image, uint64_t granule, const Object *objects) {
+  size_t count = arrlenu(objects);
+  if (!count) return 0;
+  uint32_t cell_bits = TABLE_GRANULE_BITS;
+  while (count > 1 && cell_bits > LEAST_CELL_BITS && (size_t)GRANULE_SIZE >> cell_bits < 4 * count) --cell_bits;
+  size_t cell_count = GRANULE_SIZE >> cell_bits;
+  uint32_t leaf = append(image, cell_count * sizeof(TableCell), TABLE_LEAF_ALIGNMENT);
+  uint32_t first = append(image, (count + 1) * sizeof(Object), sizeof(Object));
+  memcpy(image->bytes + first, objects, count * sizeof(Object));
+  memcpy(image->bytes + first + count * sizeof(Object), &(Object){UINT64_MAX, 0, UINT64_MAX, OBJECT_UNKNOWN, 0}, sizeof(Object));
+  for (size_t cell = 0, next = 0; cell < cell_count; ++cell) {
+    while (next < count && objects[next].limit <= granule + (cell << cell_bits)) ++next;
+    word_at(image, leaf)[cell] = first + next * sizeof(Object);
+  }
+  return leaf + cell_bits;
+}
+
+static void set_link(TableImage *image, size_t at, uint32_t link, TableUpdate *update) {
+  *word_at(image, at) = link;
+  if (at >= update->appended.start) return;
+  AddressRange *last = update->links ? &arrlast(update->links) : NULL;
+  if (last && at >= last->start && at < last->start + last->size + LINK_GAP_LIMIT) {
+    if (at + sizeof link > last->start + last->size) last->size = at + sizeof link - last->start;
+  } else {
+    arrput(update->links, ((AddressRange){at, sizeof link}));
+  }
+}
+
+static void set_leaf(TableImage *image, uint64_t granule, uint32_t leaf, TableUpdate *update) {
+  size_t region_link = (granule >> TABLE_REGION_BITS) * sizeof(uint32_t);
+  if (!*word_at(image, region_link) && !leaf) return;
+  if (!*word_at(image, region_link)) set_link(image, region_link, append(image, sizeof(TableRegion), CACHE_LINE), update);
+  set_link(image, *word_at(image, region_link) + ((uint32_t)granule >> TABLE_GRANULE_BITS) * sizeof(uint32_t), leaf, update);
+}
+
+// Rewrites the granules of `range` from `*done` on. Those in the middle of one object share a leaf.
+static void rewrite(TableImage *image, AddressRange range, uint64_t *done, TableUpdate *update) {
+  uint64_t granule = range.start & -(uint64_t)GRANULE_SIZE;
+  uint64_t covered = 0;
+  uint32_t leaf = 0;
+  for (granule = granule > *done ? granule : *done; granule < range.start + range.size && granule < ADDRESS_LIMIT; granule += GRANULE_SIZE) {
+    if (granule + GRANULE_SIZE > covered) {
+      Object *objects = objects_between(granule, granule + GRANULE_SIZE);
+      leaf = append_leaf(image, granule, objects);
+      covered = arrlen(objects) == 1 && !has_slices_after(granule, objects[0]) ? objects[0].limit : 0;
+      arrfree(objects);
+    }
+    set_leaf(image, granule, leaf, update);
+    *done = granule + GRANULE_SIZE;
+  }
+}
+
+static int by_start(const void *first, const void *second) {
+  const AddressRange *a = first;
+  const AddressRange *b = second;
+  return (a->start > b->start) - (a->start < b->start);
+}
+
+static TableUpdate rewrite_stale(TableImage *image) {
+  // A cache line that a kernel has already read must not gain new contents.
+  TableUpdate update = {.appended = {append(image, 0, CACHE_LINE), 0}};
+  uint64_t done = 0;
+  if (image->stale) qsort(image->stale, arrlenu(image->stale), sizeof *image->stale, by_start);
+  FOR_EACH(range, image->stale) rewrite(image, *range, &done, &update);
+  arrfree(image->stale);
+  update.appended.size = image->used - update.appended.start;
+  return update;
+}
+
+static TableUpdate rebuild(TableImage *image) {
+  arrfree(image->stale);
+  Block **blocks = blocks_between(0, ADDRESS_LIMIT);
+  FOR_EACH(block, blocks) arrput(image->stale, ((AddressRange){(*block)->object.base, (*block)->object.limit - (*block)->object.base}));
+  arrfree(blocks);
+  image->used = 0;
+  image->needs_rebuild = false;
+  append(image, sizeof(Table), CACHE_LINE);
+  TableUpdate update = rewrite_stale(image);
+  arrfree(update.links);
+  image->capacity = 2 * image->used > LEAST_CAPACITY ? 2 * image->used : LEAST_CAPACITY;
+  return (TableUpdate){.is_rebuilt = true, .appended = {0, image->used}};
+}
+
+TableUpdate table_image_update(TableImage *image) {
+  if (!image->bytes || image->needs_rebuild) return rebuild(image);
+  TableUpdate update = rewrite_stale(image);
+  if (image->used <= image->capacity) return update;
+  arrfree(update.links);
+  return rebuild(image);
+}
+
+void table_image_free(TableImage *image) {
+  arrfree(image->bytes);
+  arrfree(image->stale);
+}

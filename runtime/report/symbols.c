@@ -1,0 +1,78 @@
+#include "symbols.h"
+
+#include "common/array.h"
+
+#include <backtrace.h>
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
+
+char *demangle(const char *name) {
+  char *plain = strncmp(name, "_Z", 2) ? NULL : __cxa_demangle(name, NULL, NULL, NULL);
+  return plain ? plain : strdup(name);
+}
+
+static void ignore_problem(void *data, const char *message, int number) { (void)data, (void)message, (void)number; }
+
+static int add_line(void *data, uintptr_t address, const char *file, int line, const char *function) {
+  Frame **frames = data;
+  (void)address;
+  if (file && function) arrput(*frames, ((Frame){.function = strdup(function), .file = strdup(file), .line = line}));
+  return 0;
+}
+
+static void set_symbol(void *data, uintptr_t address, const char *name, uintptr_t start, uintptr_t size) {
+  (void)address, (void)start, (void)size;
+  ((Frame *)data)->function = name ? strdup(name) : NULL;
+}
+
+// A new array of the frames at one address, inlined ones included. Empty if no module holds it.
+static Frame *frames_at(uintptr_t return_address) {
+  static struct backtrace_state *state;
+  Dl_info module;
+  Frame *frames = NULL;
+  uintptr_t call = return_address - 1;
+  if (!dladdr((void *)call, &module)) return NULL;
+  if (!state) state = backtrace_create_state(NULL, false, ignore_problem, NULL);
+  backtrace_pcinfo(state, call, add_line, ignore_problem, &frames);
+  if (!frames) {
+    arrput(frames, (Frame){0});
+    backtrace_syminfo(state, call, set_symbol, ignore_problem, frames);
+  }
+  FOR_EACH(frame, frames) {
+    frame->module = strdup(module.dli_fname);
+    frame->offset = call - (uintptr_t)module.dli_fbase;
+  }
+  return frames;
+}
+
+static Frame copy_frame(Frame frame) {
+  frame.function = frame.function ? strdup(frame.function) : NULL;
+  frame.file = frame.file ? strdup(frame.file) : NULL;
+  frame.module = frame.module ? strdup(frame.module) : NULL;
+  return frame;
+}
+
+static bool is_named(const Frame *frame, const char *name) { return name && frame->function && !strcmp(frame->function, name); }
+
+// The compiler's site says more than the debug information does of the same call, so it stands in for it.
+static size_t frames_covered_by_site(const Frame *found, const Frame *site) {
+  if (!site) return 0;
+  for (size_t i = 0; i < arrlenu(found); ++i)
+    if (is_named(&found[i], arrlast(site).function) || found[i].line == arrlast(site).line) return i + 1;
+  return 0;
+}
+
+Frame *frames_of_trace(const Trace *trace) {
+  Frame *frames = NULL;
+  FOR_EACH(frame, trace->site) arrput(frames, copy_frame(*frame));
+  for (unsigned i = 0; i < trace->depth && !(frames && is_named(&arrlast(frames), "main")); ++i) {
+    Frame *found = frames_at(trace->return_addresses[i]);
+    if (!found) break;
+    for (size_t next = i ? 0 : frames_covered_by_site(found, trace->site); next < arrlenu(found); ++next) arrput(frames, copy_frame(found[next]));
+    frames_free(found);
+  }
+  return frames;
+}
