@@ -12,6 +12,7 @@ ObjectKind variable_kind(Value root) {
 }
 
 Space variable_space(Value root) {
+  root = unmapped(root);
   if (!LLVMIsAGlobalVariable(root)) return LLVMIsAAllocaInst(root) || by_value_type(root) ? SPACE_LOCAL : SPACE_GLOBAL;
   if (address_space(root) == ADDRESS_SPACE_SHARED) return SPACE_SHARED;
   return address_space(root) == ADDRESS_SPACE_CONSTANT ? SPACE_CONSTANT : SPACE_GLOBAL;

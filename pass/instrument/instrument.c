@@ -45,7 +45,7 @@ static Value build_fits(Unit *unit, Placement placement, Value width) {
 static Value describe(Emitter *emitter, const Access *access, Value root) {
   SiteDescription site = {LLVMInstructionGetDebugLoc(access->marker), NULL, access->shape.alignment, access->shape.flags};
   if (root && is_member_marker(root)) site = (SiteDescription){site.location, member_name(root), 1, site.flags};
-  else if (root) site.variable = variable_name(emitter->unit, root);
+  else if (root) site.variable = variable_name(emitter->unit, unmapped(root));
   if (root && root_kind(emitter->analysis, root) == ROOT_CONSTANT) site.flags |= SITE_CONSTANT_ADDRESS;
   return site_pointer(emitter, site);
 }

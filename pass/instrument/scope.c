@@ -23,6 +23,7 @@ static bool lets_escape(Value instruction, unsigned index) {
 
 static bool can_be_listed(const Emitter *emitter, Value root) {
   uint64_t size = 0;
+  if (is_cluster_mapping(root)) return false;
   if (is_dynamic_shared(root)) return true;
   if (LLVMIsAAllocaInst(root) && block_of(root) != LLVMGetEntryBasicBlock(emitter->function)) return false;
   return variable_size(emitter->unit, root, &size) && !(LLVMIsAArgument(root) && is_kernel(emitter->function));

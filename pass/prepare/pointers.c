@@ -2,6 +2,8 @@
 
 #include "markers.h"
 
+#include <string.h>
+
 Value derived_from(Value pointer) {
   switch (opcode_of(pointer)) {
   case LLVMGetElementPtr:
@@ -50,12 +52,21 @@ Value *roots_of(Value pointer, bool stop_at_members) {
   return roots;
 }
 
+bool is_cluster_mapping(Value value) { return !strcmp(callee_name(value), "llvm.nvvm.mapa"); }
+
+Value unmapped(Value root) {
+  Value source = is_cluster_mapping(root) ? operand(root, 0) : NULL;
+  return source && opcode_of(source) == LLVMAddrSpaceCast && LLVMIsAGlobalVariable(operand(source, 0)) ? operand(source, 0) : root;
+}
+
 bool is_dynamic_shared(Value root) {
+  root = unmapped(root);
   return LLVMIsAGlobalVariable(root) && address_space(root) == ADDRESS_SPACE_SHARED && LLVMIsDeclaration(root);
 }
 
 bool variable_size(const Unit *unit, Value root, uint64_t *size) {
   int64_t count = 1;
+  root = unmapped(root);
   Type type = by_value_type(root);
   if (LLVMIsAAllocaInst(root) && constant_value(operand(root, 0), &count)) type = LLVMGetAllocatedType(root);
   if (LLVMIsAGlobalVariable(root) && !is_dynamic_shared(root)) type = LLVMGlobalGetValueType(root);
@@ -65,6 +76,7 @@ bool variable_size(const Unit *unit, Value root, uint64_t *size) {
 }
 
 void align_variable(Value root, uint32_t alignment) {
+  root = unmapped(root);
   if ((LLVMIsAAllocaInst(root) || LLVMIsAGlobalVariable(root)) && LLVMGetAlignment(root) < alignment)
     LLVMSetAlignment(root, alignment);
 }

@@ -13,6 +13,11 @@ Value strip_constant_offset(const Unit *unit, Value pointer, int64_t *offset);
 // With `stop_at_members`, a member marker is such a value.
 Value *roots_of(Value pointer, bool stop_at_members);
 
+// Whether `value` is the address that a shared address has in another block of the cluster.
+bool is_cluster_mapping(Value value);
+// For the mapping of a whole shared variable, that variable. Any other root is returned as it is.
+Value unmapped(Value root);
+
 // The size of an alloca, a global variable or a by-value parameter, where that is a constant.
 bool variable_size(const Unit *unit, Value root, uint64_t *size);
 

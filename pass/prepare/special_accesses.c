@@ -4,6 +4,7 @@
 #include "inline_ptx.h"
 #include "ir/build.h"
 #include "markers.h"
+#include "pointers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,19 @@ static void mark_matrix(Unit *unit, Value call, const char *shape) {
   mark_operand(unit, call, 0, (AccessShape){width, bits < 8 ? 1 : bits / 8, starts_with(rest, ".store") ? SITE_WRITES : 0});
 }
 
+// Maps the whole variable instead of an address in it, so that the result has the variable's bounds.
+static void map_whole_variable(Unit *unit, Value call) {
+  Value address = operand(call, 0);
+  Value *roots = roots_of(address, false);
+  if (arrlen(roots) == 1 && LLVMIsAGlobalVariable(roots[0]) && address_space(roots[0]) == ADDRESS_SPACE_SHARED) {
+    build_before(unit, call);
+    Value offset = minus(unit, build_address(unit, address), build_address(unit, roots[0]));
+    Value start = CALL(unit, unit->pointer, callee_name(call), build_generic(unit, roots[0]), operand(call, 1));
+    replace_and_erase(call, LLVMBuildGEP2(unit->builder, unit->i8, start, &offset, 1, ""));
+  }
+  arrfree(roots);
+}
+
 static const char *after(const char *text, const char *prefix) { return starts_with(text, prefix) ? text + strlen(prefix) : NULL; }
 
 static bool only_names_memory(const char *name) {
@@ -71,7 +85,8 @@ UncheckedAccess *mark_special_accesses(Unit *unit, Value function) {
   FOR_INSTRUCTIONS(instruction, function) {
     const char *intrinsic = after(callee_name(instruction), "llvm.nvvm.");
     const char *reason = NULL;
-    if (intrinsic) reason = mark_intrinsic(unit, instruction, intrinsic);
+    if (is_cluster_mapping(instruction)) map_whole_variable(unit, instruction);
+    else if (intrinsic) reason = mark_intrinsic(unit, instruction, intrinsic);
     else if (assembly_of(instruction)) reason = mark_inline_ptx(unit, instruction);
     if (reason) arrput(unchecked, ((UncheckedAccess){instruction, reason}));
   }

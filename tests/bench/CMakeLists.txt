@@ -1,0 +1,13 @@
+# Not part of the default build: scripts/bench builds the target `bench`.
+configure_file(run.py run.py COPYONLY)
+set(flags_O3 -O3)
+set(flags_O0 -O0 -g)
+foreach(program dense irregular libraries calls footprint)
+  foreach(level O3 O0)
+    set(common SOURCES ${program}.cu FLAGS -std=c++17 -w ${flags_${level}} LIBRARIES -lcudart)
+    add_cuda_output(${program}.${level}.plain ${common})
+    add_cuda_output(${program}.${level}.checked CHECKED ${common})
+    list(APPEND programs ${program}.${level}.plain ${program}.${level}.checked)
+  endforeach()
+endforeach()
+add_custom_target(bench DEPENDS ${programs})

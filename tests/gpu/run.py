@@ -1,0 +1,125 @@
+#!/usr/bin/env python3
+"""Runs the GPU tests from the built folder that holds this file, which may have been moved."""
+
+import argparse
+import ctypes
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+SKIPPED = 77
+TIMEOUT_SECONDS = 120
+# With this set, the runtime leaves CUPTI to the profiler.
+PROFILER = {"NV_COMPUTE_PROFILER_PERFWORKS_DIR": "/"}
+
+
+@dataclass
+class Case:
+    source: Path
+    scenario: str | None
+    bugs: list[tuple[int, str]] = field(default_factory=list)
+    patterns: list[str] = field(default_factory=list)
+    options: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.source.stem + (f":{self.scenario}" if self.scenario else "")
+
+    def command(self, build: str, fixed: bool) -> list[str]:
+        program = str(HERE / f"{self.source.stem}.{build}")
+        return [program] + ([self.scenario] if self.scenario else []) + (["fixed"] if fixed else [])
+
+
+def read_cases(source: Path) -> list[Case]:
+    cases, case = [], Case(source, None)
+    for number, line in enumerate(source.read_text().splitlines(), 1):
+        if found := re.search(r"// BUG: ([a-z-]+)", line):
+            case.bugs.append((number, found[1]))
+        if found := re.match(r"// EXPECT: (.*)", line):
+            case.patterns.append(found[1])
+        if found := re.match(r"// OPTIONS: (.*)", line):
+            case.options = found[1]
+        if found := re.match(r"SCENARIO\((\w+)\)", line):
+            case.scenario = found[1]
+        if case.scenario and (line == "}" or found and line.endswith("}")):
+            cases.append(case)
+            case = Case(source, None)
+    return cases or [case]
+
+
+def run(command: list[str], extra: dict[str, str]) -> subprocess.CompletedProcess[str]:
+    folders = [str(HERE), str(HERE.parent.parent / "lib"), os.environ.get("LD_LIBRARY_PATH", "")]
+    environment = {**os.environ, "LD_LIBRARY_PATH": ":".join(folders), **extra}
+    try:
+        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(command, -1, "", "timed out")
+
+
+def problem_with_report(case: Case, result: subprocess.CompletedProcess[str]) -> str | None:
+    reports = [(found[1], found[2]) for found in re.finditer(r"\[([a-z-]+)\]\n((?:=========  .*\n)*)", result.stderr)]
+    for line, kind in case.bugs:
+        if not any(own == kind and re.search(rf"{case.source.name}:{line}\b", text) for own, text in reports):
+            return f"no {kind} at line {line}"
+    # A whole-program case marks its first faulty line only.
+    if len(reports) != len(case.bugs) and (case.scenario or {r[0] for r in reports} != {b[1] for b in case.bugs}):
+        return f"{len(reports)} reports instead of {len(case.bugs)}"
+    for pattern in case.patterns:
+        if not re.search(pattern, result.stderr):
+            return f"nothing matches {pattern}"
+    return None if result.returncode == 1 else f"exit status {result.returncode}"
+
+
+def check(case: Case, build: str, fixed: bool, extra: dict[str, str]) -> tuple[str, str]:
+    result = run(case.command(build, fixed), extra if fixed else {"GPUBOUNDS_OPTIONS": case.options})
+    if result.returncode == SKIPPED:
+        return "skipped", ""
+    if fixed:
+        problem = f"not clean (exit status {result.returncode})" if result.returncode or result.stderr else None
+    else:
+        problem = problem_with_report(case, result)
+    label = f"{case.name} {build}{' fixed' * fixed}{' under a profiler' * bool(extra)}"
+    return ("failed", f"FAILED {label}: {problem}\n{result.stdout}{result.stderr[:3000]}") if problem else ("passed", "")
+
+
+def variants(case: Case) -> list[tuple[Case, str, bool, dict[str, str]]]:
+    found = [(case, build, False, {}) for build in ("O0", "O3") if case.bugs]
+    if case.name != "four_faults":
+        found += [(case, "O0", True, {}), (case, "O3", True, {}), (case, "O3", True, PROFILER)]
+    return found
+
+
+def has_gpu() -> bool:
+    try:
+        return ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
+    except OSError:
+        return False
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="", help="run the tests whose names match")
+    pattern = parser.parse_args().pattern
+    cases = [case for source in sorted(HERE.glob("sources/*.cu")) for case in read_cases(source)]
+    tests = [variant for case in cases if re.search(pattern, case.name) for variant in variants(case)]
+    if not has_gpu():
+        print(f"No GPU.\n0 passed, 0 failed, {len(tests)} skipped")
+        return SKIPPED
+    # These fill the GPU's memory, so they cannot share it.
+    alone = [test for test in tests if test[0].scenario == "held_blocks_give_way"]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        outcomes = list(pool.map(lambda test: check(*test), [test for test in tests if test not in alone]))
+    outcomes += [check(*test) for test in alone]
+    print("".join(text for _, text in outcomes), end="")
+    states = [state for state, _ in outcomes]
+    print(", ".join(f"{states.count(state)} {state}" for state in ("passed", "failed", "skipped")))
+    return int("failed" in states)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,25 @@
+// With -fgpu-rdc, calls cross files and kernels launch kernels.
+#include "scenario.h"
+
+__device__ void store_elsewhere(int *p, int i);
+extern __device__ int table_elsewhere[8];
+
+__global__ void call_elsewhere(int *p, int i) { store_elsewhere(p, i); }
+SCENARIO(call_into_other_file) {
+  Buffer<int> p(4);
+  call_elsewhere<<<1, 1>>>(p, 4 - fixed); // BUG: out-of-bounds
+  REQUIRE(p.read()[3] == fixed);
+}
+
+static __global__ void index_elsewhere(int i) { table_elsewhere[i] = 1; } // BUG: out-of-bounds
+SCENARIO(variable_of_other_file) {
+  index_elsewhere<<<1, 1>>>(8 - fixed);
+}
+
+__global__ void child(int *p) { p[threadIdx.x] = 1; } // BUG: out-of-bounds
+__global__ void parent(int *p, int n) { child<<<1, n>>>(p); }
+SCENARIO(launch_from_device) {
+  Buffer<int> p(4);
+  parent<<<1, 1>>>(p, 5 - fixed);
+  REQUIRE(p.read()[3] == 1);
+}
