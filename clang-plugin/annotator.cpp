@@ -32,9 +32,13 @@ public:
     if (cast->getCastKind() == CK_BitCast && from->getType()->isPointerType() && !(unary && unary->getOpcode() == UO_Plus) &&
         !untyped.contains(cast))
       cast->setSubExpr(plus(from));
-    else if (cast->getCastKind() == CK_LValueBitCast && from->getObjectKind() == OK_Ordinary && from->isLValue() &&
-             !(unary && isa<UnaryOperator>(unary->getSubExpr())))
-      cast->setSubExpr(make(plus(make(from, UO_AddrOf, context.getPointerType(from->getType()), VK_PRValue)), UO_Deref, from->getType(), VK_LValue));
+    if (cast->getCastKind() == CK_LValueBitCast && from->getObjectKind() == OK_Ordinary && from->isLValue() && cast->isLValue()) {
+      // `(int &)x` becomes `*(int *)+&x`.
+      Expr *address = plus(make(from, UO_AddrOf, context.getPointerType(from->getType()), VK_PRValue));
+      address = ImplicitCastExpr::Create(context, context.getPointerType(cast->getType()), CK_BitCast, address, nullptr, VK_PRValue, FPOptionsOverride());
+      cast->setSubExpr(make(address, UO_Deref, cast->getType(), VK_LValue));
+      cast->setCastKind(CK_NoOp);
+    }
     return true;
   }
 

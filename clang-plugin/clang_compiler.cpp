@@ -80,8 +80,9 @@ ClangCompiler::ClangCompiler(clang::CompilerInstance &instance, const std::vecto
   ignores = is_listed;
   for (llvm::StringRef option : options) {
     if (option == "list-unchecked") lists_unchecked = true;
+    else if (option == "explain") explains = true;
     else if (option.consume_front("ignorelist=")) read_ignore_list(option);
-    else error("unknown option '" + option + "'; the options are list-unchecked and ignorelist=FILE");
+    else error("unknown option '" + option + "'; the options are explain, list-unchecked and ignorelist=FILE");
   }
 }
 

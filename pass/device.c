@@ -1,8 +1,9 @@
 #include "device.h"
 
+#include "analysis/explaining.h"
 #include "analysis/findings.h"
+#include "analysis/planning.h"
 #include "common/abi.h"
-#include "common/object.h"
 #include "entries.h"
 #include "instrument/instrument.h"
 #include "ir/bitcode.h"
@@ -44,6 +45,7 @@ static Subject subject_create(Device *device, Value function) {
   Subject subject = {.analysis = analysis_create(device->unit, function)};
   subject.accesses = decide_accesses(&subject.analysis);
   if (compiler->wants_warnings) warn_of_certain_faults(&subject.analysis, subject.accesses, &device->warned);
+  if (compiler->wants_warnings && compiler->explains) explain_accesses(&subject.analysis, subject.accesses, &device->warned);
   if (compiler->wants_warnings && compiler->lists_unchecked) list_unchecked(device, unchecked);
   arrfree(unchecked);
   return subject;
@@ -92,15 +94,14 @@ static Value checked_callee(Device *device, FlatCopy *flat) {
   return callee;
 }
 
-static Value build_twin(Device *device, const FlatCopy *flat, const ArgumentRoot *roots, uint32_t *flags) {
+static Value build_twin(Device *device, const FlatCopy *flat, const Interface *interface, uint32_t *flags) {
   Type *extra = NULL;
-  FOR_EACH(root, roots)
-    for (size_t i = 0; root->passes_bounds && i < sizeof(Bounds) / sizeof(uint64_t); ++i) arrput(extra, device->unit->i64);
+  while (arrlenu(extra) < extra_parameter_count(interface)) arrput(extra, device->unit->i64);
   Value twin = shim_clone_function(flat->copy, extra, arrlen(extra));
   arrfree(extra);
   Subject subject = subject_create(device, twin);
   *flags |= PLAN_TWIN_USES_CHANNEL;
-  if (add_checks(device, &subject, (Emitter){.first_stage = DECIDED_ON_DEVICE, .passed_roots = roots})) *flags |= PLAN_TWIN_USES_TABLE;
+  if (add_checks(device, &subject, (Emitter){.first_stage = DECIDED_ON_DEVICE, .interface = interface})) *flags |= PLAN_TWIN_USES_TABLE;
   subject_destroy(&subject);
   return twin;
 }
@@ -109,18 +110,18 @@ static void instrument_kernel(Device *device, const FlatCopy *flat) {
   Value kernel = flat->original;
   Value entry = shim_clone_function(flat->copy, NULL, 0);
   Subject subject = subject_create(device, entry);
-  ArgumentRoot *roots = collect_argument_roots(&subject.analysis, subject.accesses);
+  Interface interface = interface_create(&subject.analysis, subject.accesses);
   bool needs_twin = has_checks(device, &subject, DECIDED_AT_LAUNCH);
   uint32_t flags = needs_twin ? 0 : PLAN_NEEDS_NO_TWIN;
   if (calls_unknown_code(entry)) flags |= PLAN_TWIN_USES_CHANNEL | PLAN_TWIN_USES_TABLE;
   // With nothing left to check, the twin is the kernel as the user wrote it.
-  Value twin = has_checks(device, &subject, DECIDED_ON_DEVICE) ? build_twin(device, flat, roots, &flags) : kernel;
-  emit_plan(&subject.analysis, subject.accesses, roots, kernel, flags);
+  Value twin = has_checks(device, &subject, DECIDED_ON_DEVICE) ? build_twin(device, flat, &interface, &flags) : kernel;
+  emit_plan(&subject.analysis, subject.accesses, &interface, kernel, flags);
   if (needs_twin) {
     add_checks(device, &subject, (Emitter){.first_stage = DECIDED_AT_LAUNCH});
     install_kernel(device->unit, kernel, entry, twin);
   }
-  arrfree(roots);
+  interface_destroy(&interface);
   subject_destroy(&subject);
   if (!needs_twin) LLVMDeleteFunction(entry);
 }

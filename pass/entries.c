@@ -76,7 +76,7 @@ static void limit_registers(const Unit *unit, Value entry) {
     remove_text_attribute(entry, "nvvm.minctasm");
     set_text_attribute(entry, "nvvm.maxnreg", "32");
   } else if (!has_text_attribute(entry, "nvvm.maxntid")) {
-    set_text_attribute(entry, "nvvm.maxnreg", "64");
+    set_text_attribute(entry, "nvvm.maxntid", "1024");
   }
 }
 

@@ -32,6 +32,7 @@ struct Compiler {
   bool is_relocatable; // -fgpu-rdc
   bool wants_warnings;
   bool lists_unchecked;
+  bool explains;
   void (*warn)(const Compiler *compiler, const Location *location, const char *text);
   void (*note)(const Compiler *compiler, const Location *location, const char *text);
   void (*remark)(const Compiler *compiler, const Location *location, const char *text);

@@ -4,7 +4,7 @@
 #include "values.h"
 
 // How many steps that do not shorten the polynomial one search may take, and how many facts it tries at each.
-enum { DETOUR_LIMIT = 2, CANDIDATE_LIMIT = 4, RECURSION_LIMIT = 600 };
+enum { DETOUR_LIMIT = 2, CANDIDATE_LIMIT = 4, SPLIT_LIMIT = 2, RECURSION_LIMIT = 600 };
 
 static Node bound_with(Analysis *analysis, Poly value, const Guard *guard, int detours);
 
@@ -48,23 +48,33 @@ static Node bound_merge(Analysis *analysis, const Atom *atom) {
   return range;
 }
 
+// A loop's variable is at least one of the values that it is given, which bounds `at = (at + 1) & mask`.
+static Node bound_opaque(Analysis *analysis, const Atom *atom) {
+  Value phi = atom->value;
+  if (!phi || !LLVMIsAPHINode(phi) || !is_integer(phi) || bits_of(phi) == 1 || bits_of(phi) > 64)
+    return node_loose(&analysis->program, constant(analysis, atom->limits));
+  Node range = constant(analysis, RANGE_EMPTY);
+  for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i)
+    range = apply(analysis, RANGE_HULL, range, bound(analysis, signed_poly_of(analysis, LLVMGetIncomingValue(phi, i)), NULL));
+  return node_is_predictable(&analysis->program, range) ? range : node_loose(&analysis->program, constant(analysis, atom->limits));
+}
+
 static Node bound_operation(Analysis *analysis, const Atom *atom, const Guard *guard) {
   Node limits = constant(analysis, atom->operand_limits);
   Node a = apply(analysis, RANGE_MEET, bound(analysis, atom->operands[0], guard), limits);
   Node b = apply(analysis, RANGE_MEET, bound(analysis, atom->operands[1], guard), limits);
   Node range = apply(analysis, atom->op, a, b);
-  bool mixes_bits = atom->op == RANGE_OR || atom->op == RANGE_XOR;
   // A loaded value that is merely widened: its type says little about the table that it indexes.
   const Atom *lone = poly_atom(atom->operands[0]);
   bool is_widened = atom->op == RANGE_MODULO && lone && lone->kind == ATOM_OPAQUE && !node_is_predictable(&analysis->program, a) &&
                     atom->limits.hi > lone->limits.hi;
-  return !atom->is_uniform && (mixes_bits || is_widened) ? node_loose(&analysis->program, range) : range;
+  return !atom->is_uniform && is_widened ? node_loose(&analysis->program, range) : range;
 }
 
 static Node bound_atom_afresh(Analysis *analysis, const Atom *atom, const Guard *guard) {
   switch (atom->kind) {
   case ATOM_LEAF: return atom->node;
-  case ATOM_OPAQUE: return node_loose(&analysis->program, constant(analysis, atom->limits));
+  case ATOM_OPAQUE: return bound_opaque(analysis, atom);
   case ATOM_WRAP: return require(analysis, bound(analysis, atom->operands[0], guard), atom->operand_limits);
   case ATOM_OPERATION: return bound_operation(analysis, atom, guard);
   case ATOM_CHOICE: return bound_by_cases(analysis, poly_of_atom(&analysis->algebra, atom), atom, guard, DETOUR_LIMIT);
@@ -134,16 +144,17 @@ typedef struct {
   Poly multiple, rest;
 } Split;
 
-static bool split_off(Analysis *analysis, Poly value, Poly quantity, Split *best) {
-  bool found = false;
+// Finds the ways that leave the fewest variables. `tid + s` under `tid < s` needs both of its two.
+static int split_off(Analysis *analysis, Poly value, Poly quantity, Split splits[SPLIT_LIMIT]) {
+  int count = 0;
   FOR_TERMS(term, quantity) {
     Poly multiple = poly_divide(&analysis->algebra, poly_coefficient(&analysis->algebra, value, term->variable), term);
     Poly rest = multiple ? difference(analysis, value, product(analysis, multiple, quantity)) : NULL;
-    if (!multiple || poly_has_variable(rest, term->variable)) continue;
-    if (!found || poly_variable_count(rest) < poly_variable_count(best->rest)) *best = (Split){multiple, rest};
-    found = true;
+    if (!multiple || poly_has_variable(rest, term->variable) || (count && rest == splits[0].rest)) continue;
+    if (count && poly_variable_count(rest) < poly_variable_count(splits[0].rest)) count = 0;
+    if (!count || (count < SPLIT_LIMIT && poly_variable_count(rest) == poly_variable_count(splits[0].rest))) splits[count++] = (Split){multiple, rest};
   }
-  return found;
+  return count;
 }
 
 static bool is_superseded(const Guard *fact, const Guard *guard) {
@@ -157,15 +168,19 @@ static Node bound_by_facts(Analysis *analysis, Poly value, const Guard *guard, i
   Poly first = NULL;
   int candidates = 0;
   for (const Guard *fact = guard; within_horizon(fact, guard) && candidates < CANDIDATE_LIMIT; fact = fact->outer) {
-    Split split = {0};
     if (poly_variable_count(fact->quantity) < 2 || !poly_shares_variable(value, fact->quantity)) continue;
     if ((first && !poly_shares_variable(first, fact->quantity)) || is_superseded(fact, guard)) continue;
-    if (!split_off(analysis, value, fact->quantity, &split)) continue;
+    Split splits[SPLIT_LIMIT] = {0};
+    int count = split_off(analysis, value, fact->quantity, splits);
+    if (!count) continue;
+    Split split = splits[0];
     bool is_shorter = poly_variable_count(split.rest) < poly_variable_count(value);
     if (!is_shorter && (detours < DETOUR_LIMIT || poly_variable_count(split.rest) > poly_variable_count(value) + 1)) continue;
-    Node taken = apply(analysis, RANGE_MULTIPLY, bound_term_by_term(analysis, split.multiple, guard), fact->range);
-    Node rest = bound_with(analysis, split.rest, guard, detours - !is_shorter);
-    range = apply(analysis, RANGE_MEET, range, apply(analysis, RANGE_ADD, taken, rest));
+    for (int i = 0; i < count; ++i) {
+      Node taken = apply(analysis, RANGE_MULTIPLY, bound_term_by_term(analysis, splits[i].multiple, guard), fact->range);
+      Node rest = bound_with(analysis, splits[i].rest, guard, detours - !is_shorter);
+      range = apply(analysis, RANGE_MEET, range, apply(analysis, RANGE_ADD, taken, rest));
+    }
     // Later facts about its single variables are not in the fact's range, so the plain sum may still be tighter.
     bool is_current = !poly_shares_variable(split.rest, fact->quantity);
     for (const Guard *later = guard; later != fact; later = later->outer)

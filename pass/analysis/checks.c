@@ -5,6 +5,7 @@
 #include "ir/locations.h"
 #include "prepare/pointers.h"
 #include "values.h"
+#include "windows.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -89,7 +90,7 @@ static Access decide(Analysis *analysis, Value marker) {
   if (access.may_be_out_of_scope) access.object.stage = DECIDED_ON_DEVICE;
   access.alignment = decide_alignment(analysis, &access, guard);
   Value member = enclosing_member(analysis, marker);
-  for (int i = 0; member && i < MEMBER_NESTING_LIMIT; ++i, member = enclosing_member(analysis, operand(member, 0)))
+  for (int i = 0; member && i < MEMBER_NESTING_LIMIT; ++i, member = enclosing_member(analysis, member))
     access.members[i] = decide_bounds(analysis, &access, member, guard);
   return access;
 }
@@ -98,6 +99,7 @@ Access *decide_accesses(Analysis *analysis) {
   Access *accesses = NULL;
   FOR_INSTRUCTIONS(instruction, analysis->function)
     if (is_access_marker(instruction)) arrput(accesses, decide(analysis, instruction));
+  choose_windows(analysis, accesses);
   return accesses;
 }
 

@@ -32,7 +32,8 @@ static Node solve(Analysis *analysis, const Guard *guard, Poly quantity, Poly fa
 
 static const Guard *assume_within(Analysis *analysis, const Guard *guard, Poly value, Node allowed, bool is_excluded);
 
-// A fact about a sum limits the loop counter in it, and one about a quotient limits the dividend.
+// A fact about a sum limits the loop counter in it, one about a quotient limits the dividend, and one about
+// a minimum or a maximum limits both operands.
 static const Guard *assume_consequences(Analysis *analysis, const Guard *guard) {
   Poly quantity = guard->quantity;
   Node range = guard->range;
@@ -41,6 +42,12 @@ static const Guard *assume_consequences(Analysis *analysis, const Guard *guard) 
     Node whole = apply(analysis, RANGE_MULTIPLY, range, bound(analysis, lone->operands[1], guard));
     Node dividend = apply(analysis, RANGE_ADD, whole, bound(analysis, remainder_of(analysis, lone), guard));
     return assume_within(analysis, guard, lone->operands[0], dividend, false);
+  }
+  if (lone && lone->kind == ATOM_OPERATION && (lone->op == RANGE_MIN || lone->op == RANGE_MAX)) {
+    Node beyond = apply(analysis, lone->op == RANGE_MIN ? RANGE_ADD : RANGE_SUBTRACT, range, constant(analysis, RANGE_NATURAL));
+    for (int side = 0; side < 2; ++side)
+      if (!poly_is_uniform(lone->operands[side])) guard = assume_within(analysis, guard, lone->operands[side], beyond, false);
+    return guard;
   }
   FOR_TERMS(term, lone ? NULL : quantity) {
     if (term->variable->kind != ATOM_COUNTER) continue;

@@ -1,58 +1,11 @@
 #include "planning.h"
 
 #include "common/abi.h"
-#include "common/object.h"
 #include "ir/site_table.h"
-#include "prepare/pointers.h"
-#include "values.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { PARAMETER_BYTES_LIMIT = 4096 };
-
-static ArgumentRoot *root_for(Analysis *analysis, ArgumentRoot **roots, Value pointer, const Access *access) {
-  ArgumentRoot root = {.span = constant(analysis, RANGE_EMPTY), .reach = constant(analysis, RANGE_EMPTY), .first_access = access};
-  if (!find_argument(analysis, pointer, &root.argument)) return NULL;
-  root.pointer = poly_atom(poly_of(analysis, pointer))->node;
-  FOR_EACH(known, *roots)
-    if (known->pointer == root.pointer) return known;
-  arrput(*roots, root);
-  return &arrlast(*roots);
-}
-
-static size_t parameter_bytes(const Analysis *analysis) {
-  enum { MOST_PADDING = 16 };
-  size_t bytes = 0;
-  for (Value parameter = LLVMGetFirstParam(analysis->function); parameter; parameter = LLVMGetNextParam(parameter)) {
-    Type type = by_value_type(parameter);
-    bytes += LLVMABISizeOfType(analysis->unit->layout, type ? type : LLVMTypeOf(parameter)) + MOST_PADDING;
-  }
-  return bytes;
-}
-
-ArgumentRoot *collect_argument_roots(Analysis *analysis, const Access *accesses) {
-  ArgumentRoot *roots = NULL;
-  size_t bytes = parameter_bytes(analysis);
-  FOR_EACH(access, accesses) {
-    if (!has_check_from(access, DECIDED_AT_LAUNCH)) continue;
-    Value *pointers = roots_of(access->marker, false);
-    FOR_EACH(pointer, pointers) {
-      ArgumentRoot *root = root_for(analysis, &roots, *pointer, access);
-      if (!root) continue;
-      if (access->object.stage == DECIDED_AT_LAUNCH) root->span = apply(analysis, RANGE_HULL, root->span, access->object.span);
-      else if (arrlen(pointers) == 1) root->reach = apply(analysis, RANGE_HULL, root->reach, access->reach);
-      bool needs_bounds = access->object.stage == DECIDED_ON_DEVICE || access->alignment.stage == DECIDED_ON_DEVICE;
-      if (needs_bounds && !root->passes_bounds && bytes + sizeof(Bounds) <= PARAMETER_BYTES_LIMIT) {
-        root->passes_bounds = true;
-        bytes += sizeof(Bounds);
-      }
-    }
-    arrfree(pointers);
-  }
-  return roots;
-}
 
 static Node join_verdict(Analysis *analysis, Node verdict, Check check) {
   return check.stage == DECIDED_AT_LAUNCH ? apply(analysis, RANGE_HULL, verdict, check.verdict) : verdict;
@@ -110,7 +63,8 @@ static void write_roots(Unit *unit, SiteTable *bytes, const ArgumentRoot *roots,
   }
 }
 
-void emit_plan(Analysis *analysis, const Access *accesses, const ArgumentRoot *roots, Value kernel, uint32_t flags) {
+void emit_plan(Analysis *analysis, const Access *accesses, const Interface *interface, Value kernel, uint32_t flags) {
+  const ArgumentRoot *roots = interface->roots;
   Node verdict = launch_verdict(analysis, accesses);
   const NodeInfo *nodes = analysis->program.nodes;
   bool *is_used = calloc(arrlenu(nodes), sizeof *is_used);
@@ -118,11 +72,12 @@ void emit_plan(Analysis *analysis, const Access *accesses, const ArgumentRoot *r
 
   SiteTable bytes = {0};
   Plan plan = {.abi_version = GPUBOUNDS_ABI_VERSION, .flags = flags, .parameter_count = LLVMCountParams(kernel),
-               .verdict = slots[verdict], .root_count = arrlenu(roots)};
+               .verdict = slots[verdict], .window_count = arrlenu(interface->windows), .root_count = arrlenu(roots)};
   site_table_append(&bytes, NULL, sizeof plan);
   plan.constant_count = write_nodes(&bytes, nodes, is_used, slots, NODE_CONSTANT);
   plan.argument_count = write_nodes(&bytes, nodes, is_used, slots, NODE_ARGUMENT);
   plan.step_count = write_nodes(&bytes, nodes, is_used, slots, NODE_STEP);
+  site_table_append(&bytes, interface->windows, plan.window_count * sizeof(PlanWindow));
   write_roots(analysis->unit, &bytes, roots, slots);
   memcpy(bytes.bytes, &plan, sizeof plan);
 

@@ -69,9 +69,9 @@ static void read_comparison(Analysis *analysis, Value comparison, bool holds, Ou
     read_equality(analysis, a, b, (predicate == LLVMIntEQ) == holds, outcome);
     return;
   }
-  bool is_less = predicate == LLVMIntSLT || predicate == LLVMIntSLE || predicate == LLVMIntULT || predicate == LLVMIntULE;
+  bool is_less = compares_less(comparison);
   bool is_strict = predicate == LLVMIntSLT || predicate == LLVMIntSGT || predicate == LLVMIntULT || predicate == LLVMIntUGT;
-  (predicate >= LLVMIntSGT ? read_signed_order : read_unsigned_order)(analysis, is_less == holds ? a : b, is_less == holds ? b : a,
+  (compares_signed(comparison) ? read_signed_order : read_unsigned_order)(analysis, is_less == holds ? a : b, is_less == holds ? b : a,
                                                                       is_strict == holds, outcome);
 }
 

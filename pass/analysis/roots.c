@@ -66,16 +66,21 @@ RootKind root_kind(Analysis *analysis, Value root) {
 }
 
 // Casting a member back to the struct around it, as container_of does, leaves the member on purpose.
-static bool is_cast_to_larger_struct(const Analysis *analysis, Value pointer, Value member) {
-  for (; pointer && pointer != member; pointer = derived_from(pointer)) {
+static bool is_cast_to_larger_struct(const Analysis *analysis, Value pointer, Value member, Value inner) {
+  if (inner && member_size(inner) > member_size(member)) return true;
+  for (bool is_in_field = inner; pointer && pointer != member; pointer = derived_from(pointer)) {
     if (opcode_of(pointer) != LLVMGetElementPtr) continue;
     Type type = LLVMGetGEPSourceElementType(pointer);
+    int64_t step = 0;
+    if (is_in_field && type == analysis->unit->i8 && gep_constant_offset(analysis->unit->layout, pointer, &step) && step < 0) return true;
+    is_in_field = true;
     if (LLVMGetTypeKind(type) == LLVMStructTypeKind && LLVMABISizeOfType(analysis->unit->layout, type) > member_size(member)) return true;
   }
   return false;
 }
 
-Value enclosing_member(Analysis *analysis, Value pointer) {
+Value enclosing_member(Analysis *analysis, Value marker) {
+  Value pointer = operand(marker, 0);
   Value root = only_root(analysis, pointer, true);
-  return root && is_member_marker(root) && !is_cast_to_larger_struct(analysis, pointer, root) ? root : NULL;
+  return root && is_member_marker(root) && !is_cast_to_larger_struct(analysis, pointer, root, is_member_marker(marker) ? marker : NULL) ? root : NULL;
 }

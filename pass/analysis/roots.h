@@ -19,5 +19,5 @@ RootKind root_kind(Analysis *analysis, Value root);
 // Whether `value` is one of the kernel's arguments or is read from one that nothing changes.
 bool find_argument(Analysis *analysis, Value value, PlanArgument *argument);
 
-// The member array that `pointer` has to stay within, or null.
-Value enclosing_member(Analysis *analysis, Value pointer);
+// The member array that the pointer of an access marker or of a member marker has to stay within, or null.
+Value enclosing_member(Analysis *analysis, Value marker);

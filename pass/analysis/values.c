@@ -50,14 +50,14 @@ static Poly special_register(Analysis *analysis, Value call, const char *name) {
 
 static Poly signed_operation(Analysis *analysis, RangeOp op, Value value) {
   return operation(analysis, op, signed_poly_of(analysis, operand(value, 0)), signed_poly_of(analysis, operand(value, 1)),
-                   bits_of(value) < 64 ? signed_limits(bits_of(value)) : RANGE_ALL);
+                   bits_of(operand(value, 0)) < 64 ? signed_limits(bits_of(operand(value, 0))) : RANGE_ALL);
 }
 
 static Range unsigned_operand_limits(Value value) { return bits_of(value) < 63 ? unsigned_limits(bits_of(value)) : RANGE_NATURAL; }
 
 static Poly unsigned_operation(Analysis *analysis, RangeOp op, Value value) {
   return operation(analysis, op, unsigned_poly_of(analysis, operand(value, 0)), unsigned_poly_of(analysis, operand(value, 1)),
-                   unsigned_operand_limits(value));
+                   unsigned_operand_limits(operand(value, 0)));
 }
 
 // The low 24 bits of each operand are multiplied, which is all of it unless it is too large.
@@ -117,7 +117,20 @@ static Poly choice(Analysis *analysis, Value condition, Poly then, Poly otherwis
   return poly_new_atom(&analysis->algebra, atom);
 }
 
+// `a < b ? a : b` and its like.
+static bool read_extreme(Analysis *analysis, Value select, Poly *extreme) {
+  Value test = operand(select, 0);
+  if (!LLVMIsAICmpInst(test) || !is_integer(select) || LLVMGetICmpPredicate(test) < LLVMIntUGT) return false;
+  bool is_in_order = operand(select, 1) == operand(test, 0) && operand(select, 2) == operand(test, 1);
+  if (!is_in_order && (operand(select, 1) != operand(test, 1) || operand(select, 2) != operand(test, 0))) return false;
+  RangeOp op = compares_less(test) == is_in_order ? RANGE_MIN : RANGE_MAX;
+  *extreme = (compares_signed(test) ? signed_operation : unsigned_operation)(analysis, op, test);
+  return true;
+}
+
 static Poly translate_select(Analysis *analysis, Value select) {
+  Poly extreme = NULL;
+  if (read_extreme(analysis, select, &extreme)) return extreme;
   Value root = is_pointer(select) ? single_root(analysis, select) : NULL;
   Poly start = root ? poly_of(analysis, root) : NULL;
   return sum(analysis, start, choice(analysis, operand(select, 0), difference(analysis, poly_of(analysis, operand(select, 1)), start),

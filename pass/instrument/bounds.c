@@ -35,15 +35,12 @@ static bool is_in_place(Emitter *emitter, Value root) {
 
 // The first of the twin's three parameters for this root, or null.
 static Value passed_parameter(Emitter *emitter, Value root) {
-  PlanArgument argument;
-  if (!emitter->passed_roots || !find_argument(emitter->analysis, root, &argument)) return NULL;
-  unsigned index = LLVMCountParams(emitter->function);
-  for (const ArgumentRoot *passed = &arrlast(emitter->passed_roots); passed >= emitter->passed_roots; --passed) {
-    if (!passed->passes_bounds) continue;
-    index -= sizeof(Bounds) / sizeof(uint64_t);
-    if (passed->argument.parameter == argument.parameter && passed->argument.offset == argument.offset) return LLVMGetParam(emitter->function, index);
-  }
-  return NULL;
+  const Interface *interface = emitter->interface;
+  ptrdiff_t position = interface ? find_root(emitter->analysis, interface, root) : -1;
+  if (position < 0 || !interface->roots[position].passes_bounds) return NULL;
+  unsigned index = LLVMCountParams(emitter->function) - extra_parameter_count(interface);
+  while (position--) index += interface->roots[position].passes_bounds * sizeof(Bounds) / sizeof(uint64_t);
+  return LLVMGetParam(emitter->function, index);
 }
 
 bool bounds_are_final(Emitter *emitter, Value pointer) {
@@ -64,17 +61,18 @@ static BoundsValues look_up(Emitter *emitter, Value root) {
     build_at_entry(unit, emitter->function);
     store(unit, LLVMConstNull(guess_type), last);
   }
-  if (LLVMIsConstant(root)) build_at_entry(unit, emitter->function);
-  else build_after(unit, root);
+  if (!emitter->table) {
+    build_at_entry(unit, emitter->function);
+    emitter->table = build_call(unit, unit->pointer, "__gpubounds_table", NULL, 0);
+  }
+  build_after(unit, LLVMIsAInstruction(root) ? root : emitter->table);
   emitter->looks_up = true;
   Value address = build_address(unit, root);
-  Value guess = last ? CALL(unit, guess_type, "__gpubounds_guess_again", address, scope_of(emitter), last)
-                     : CALL(unit, guess_type, "__gpubounds_guess", address, scope_of(emitter));
+  Value arguments[] = {address, scope_of(emitter), inquiry_of(emitter), LLVMConstInt(unit->i1, emitter->may_free, false), emitter->table, last};
+  Value guess = build_call(unit, guess_type, last ? "__gpubounds_guess_again" : "__gpubounds_guess", arguments, sizeof arguments / sizeof(Value) - !last);
   return (BoundsValues){LLVMBuildExtractElement(unit->builder, guess, int32(unit, 0), ""),
                         LLVMBuildExtractElement(unit->builder, guess, int32(unit, 1), ""), address};
 }
-
-static BoundsValues bounds_of(Emitter *emitter, Value pointer, Value position);
 
 static void remember(Emitter *emitter, Value pointer, BoundsValues bounds) {
   memo_set(&emitter->bounds, KEY(pointer), algebra_keep(&emitter->analysis->algebra, &bounds, sizeof bounds));
@@ -115,7 +113,7 @@ static BoundsValues bounds_in_place(Emitter *emitter, Value root, Space space) {
   return (BoundsValues){base, build_variable_size(unit, root), word(unit, origin_tag(variable_kind(root), space))};
 }
 
-static BoundsValues bounds_of(Emitter *emitter, Value pointer, Value position) {
+BoundsValues bounds_of(Emitter *emitter, Value pointer, Value position) {
   Unit *unit = emitter->unit;
   Value root = single_root(emitter->analysis, pointer);
   while (derived_from(pointer)) pointer = derived_from(pointer);
@@ -146,6 +144,11 @@ static Value sum_displacements(Unit *unit, Value *pointer, Value stop) {
     arrfree(terms);
   }
   return total;
+}
+
+Value build_displacement(Unit *unit, Value pointer, Value root) {
+  Value displacement = sum_displacements(unit, &pointer, root);
+  return pointer == root ? displacement : plus(unit, minus(unit, build_address(unit, pointer), build_address(unit, root)), displacement);
 }
 
 Placement place_access(Emitter *emitter, Value marker, Value root) {

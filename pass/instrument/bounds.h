@@ -13,6 +13,12 @@ typedef struct {
 // Built before `marker`. `root` is null where the pointer can have several.
 Placement place_access(Emitter *emitter, Value marker, Value root);
 
+// What is not built at the root is built before `position`.
+BoundsValues bounds_of(Emitter *emitter, Value pointer, Value position);
+
+// At the builder's position.
+Value build_displacement(Unit *unit, Value pointer, Value root);
+
 // Whether a failed comparison is a fault for certain, with no lookup that might yet allow the access.
 bool bounds_are_final(Emitter *emitter, Value pointer);
 

@@ -1,8 +1,16 @@
 #include "deferral.h"
 
+#include "index_checks.h"
+
 #include <string.h>
 
 static bool is_same_throughout(Value value) { return LLVMIsConstant(value) || LLVMIsAArgument(value); }
+
+void announce_fault(Emitter *emitter) {
+  if (emitter->announces_faults) build_call(emitter->unit, NULL, "__gpubounds_announce_fault", NULL, 0);
+}
+
+static Value load_note(Unit *unit, const IndexCheck *check) { return load(unit, LLVMGetAllocatedType(check->note), check->note); }
 
 void defer_fault(Emitter *emitter, const Value arguments[JUDGE_ARGUMENTS]) {
   Unit *unit = emitter->unit;
@@ -11,33 +19,43 @@ void defer_fault(Emitter *emitter, const Value arguments[JUDGE_ARGUMENTS]) {
     fault.arguments[i] = arguments[i];
     if (is_same_throughout(arguments[i])) continue;
     fault.slots[i] = build_variable(unit, emitter->function, LLVMTypeOf(arguments[i]));
-    store(unit, arguments[i], fault.slots[i]);
+    store(unit, arguments[i], build_local(unit, fault.slots[i]));
   }
   if (!emitter->fault_mask) emitter->fault_mask = build_variable(unit, emitter->function, unit->i32);
   store(unit, either(unit, load(unit, unit->i32, emitter->fault_mask), int32(unit, 1U << arrlen(emitter->deferred))), emitter->fault_mask);
-  if (emitter->announces_faults) build_call(unit, NULL, "__gpubounds_announce_fault", NULL, 0);
+  announce_fault(emitter);
   arrput(emitter->deferred, fault);
 }
 
 Value build_has_deferred_fault(Emitter *emitter) {
   Unit *unit = emitter->unit;
-  return emitter->fault_mask ? is_nonzero(unit, load(unit, unit->i32, emitter->fault_mask)) : LLVMConstNull(unit->i1);
+  Value any = emitter->fault_mask ? is_nonzero(unit, load(unit, unit->i32, emitter->fault_mask)) : LLVMConstNull(unit->i1);
+  FOR_EACH(check, emitter->index_checks) any = either(unit, any, is_nonzero(unit, load_note(unit, check)));
+  return any;
 }
 
 static void record_before(Emitter *emitter, Value end) {
   Unit *unit = emitter->unit;
   build_before(unit, end);
-  Value mask = load(unit, unit->i32, emitter->fault_mask);
-  Value position = LLVMGetBasicBlockTerminator(build_fork(unit, end, is_zero(unit, mask)).rare);
+  Value mask = emitter->fault_mask ? load(unit, unit->i32, emitter->fault_mask) : NULL;
+  Value position = LLVMGetBasicBlockTerminator(build_fork(unit, end, is_zero(unit, build_has_deferred_fault(emitter))).rare);
+  FOR_EACH(check, emitter->index_checks) {
+    build_before(unit, position);
+    Value note = load_note(unit, check);
+    build_fork(unit, position, is_zero(unit, note));
+    Value arguments[JUDGE_ARGUMENTS];
+    describe_index_fault(emitter, check, note, arguments);
+    build_question(emitter, arguments, true);
+  }
   FOR_EACH(fault, emitter->deferred) {
     build_before(unit, position);
     build_fork(unit, position, is_zero(unit, both(unit, mask, int32(unit, 1U << (fault - emitter->deferred)))));
     Value arguments[JUDGE_ARGUMENTS];
     for (int i = 0; i < JUDGE_ARGUMENTS; ++i) {
-      arguments[i] = fault->slots[i] ? load(unit, LLVMGetAllocatedType(fault->slots[i]), fault->slots[i]) : fault->arguments[i];
+      arguments[i] = fault->slots[i] ? load(unit, LLVMGetAllocatedType(fault->slots[i]), build_local(unit, fault->slots[i])) : fault->arguments[i];
       if (fault->slots[i]) LLVMSetVolatile(arguments[i], true); // Keeps the slot out of the registers.
     }
-    build_call(unit, unit->i1, "__gpubounds_judge", arguments, JUDGE_ARGUMENTS);
+    build_question(emitter, arguments, true);
   }
 }
 
@@ -50,12 +68,12 @@ static bool ends_thread(Value instruction) {
 }
 
 void record_deferred_faults(Emitter *emitter) {
-  if (!emitter->fault_mask) return;
+  if (!emitter->fault_mask && !emitter->index_checks) return;
   Value *ends = NULL;
   FOR_INSTRUCTIONS(instruction, emitter->function)
     if (ends_thread(instruction)) arrput(ends, instruction);
   FOR_EACH(end, ends) record_before(emitter, *end);
   arrfree(ends);
   build_at_entry(emitter->unit, emitter->function);
-  store(emitter->unit, int32(emitter->unit, 0), emitter->fault_mask);
+  if (emitter->fault_mask) store(emitter->unit, int32(emitter->unit, 0), emitter->fault_mask);
 }

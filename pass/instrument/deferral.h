@@ -9,6 +9,9 @@ enum { DEFERRED_FAULT_LIMIT = 32 };
 // Builds the note at the builder's position.
 void defer_fault(Emitter *emitter, const Value arguments[JUDGE_ARGUMENTS]);
 
+// Where another thread may be waiting for this one, tells it of the fault at once.
+void announce_fault(Emitter *emitter);
+
 // Whether this thread has noted a fault.
 Value build_has_deferred_fault(Emitter *emitter);
 

@@ -1,7 +1,7 @@
 // The state shared while one flat function gets its checks.
 #pragma once
 
-#include "analysis/planning.h"
+#include "analysis/interface.h"
 #include "ir/build.h"
 #include "ir/site_table.h"
 
@@ -10,7 +10,7 @@ typedef struct {
   Value base, size, origin;
 } BoundsValues;
 
-// The arguments of __gpubounds_judge.
+// The fields of a Question, in order.
 enum { JUDGE_SITE, JUDGE_OFFSET, JUDGE_WIDTH, JUDGE_BASE, JUDGE_SIZE, JUDGE_ORIGIN, JUDGE_SCOPE, JUDGE_ARGUMENTS };
 
 typedef struct {
@@ -25,15 +25,17 @@ typedef struct {
   SiteTable *sites;
   Stage first_stage; // Checks that are decided earlier are left out.
 
-  const ArgumentRoot *passed_roots; // The twin's.
+  const Interface *interface; // Null except in a twin.
   Value caller_scope;               // A parameter, or null.
   Value scope;
   Value *escaped;
   Memo out_of_scope; // The allocas that may be used after their scope.
   Memo bounds;
   unsigned remembered_lookups;
-  bool looks_up;
+  Value inquiry, table;
+  bool looks_up, may_free;
 
+  struct IndexCheck *index_checks;
   DeferredFault *deferred;
   Value fault_mask; // One bit for each deferred fault.
   bool announces_faults;
@@ -42,3 +44,9 @@ typedef struct {
 static inline Value site_pointer(Emitter *emitter, SiteDescription site) {
   return site_table_pointer(emitter->unit, emitter->sites, site_table_site(emitter->unit, emitter->sites, site), ADDRESS_SPACE_GLOBAL);
 }
+
+// The function's room for putting questions to the device runtime, as a pointer to local memory.
+Value inquiry_of(Emitter *emitter);
+
+// Returns the answer, or null where the bounds are final and so there is none.
+Value build_question(Emitter *emitter, const Value arguments[JUDGE_ARGUMENTS], bool is_final);

@@ -2,7 +2,9 @@
 
 #include "bounds.h"
 #include "deferral.h"
+#include "entries.h"
 #include "guard.h"
+#include "index_checks.h"
 #include "prepare/pointers.h"
 #include "runaway.h"
 #include "scope.h"
@@ -16,7 +18,7 @@ typedef struct {
   const Access *access;
   Value passes;
   Value arguments[JUDGE_ARGUMENTS];
-  bool is_final, is_deferred;
+  bool is_final, is_deferred, is_noted;
 } Test;
 
 // Flags such as `inbounds` and `nsw` would let the optimiser assume what the check is there to find out.
@@ -64,6 +66,11 @@ static Test build_test(Emitter *emitter, const Access *access) {
   Unit *unit = emitter->unit;
   Test test = {.access = access, .is_final = true};
   Value width = access->shape.width;
+  IndexCheck index_check;
+  if (build_index_check(emitter, access, describe(emitter, access, access->object.root), &index_check)) {
+    arrput(emitter->index_checks, index_check);
+    return (Test){.access = access, .passes = index_check.passes, .is_noted = true};
+  }
   bool checks_object = access->object.stage >= emitter->first_stage;
   bool checks_alignment = access->alignment.stage >= emitter->first_stage;
   if (checks_object || checks_alignment) {
@@ -96,15 +103,29 @@ static void choose_deferred(const Emitter *emitter, Test *tests) {
   } while (depth--);
 }
 
+// Unrolling gains little around a call, and ptxas takes many times as long over thousands of them.
+static void keep_loops_rolled(const Emitter *emitter, const Test *tests) {
+  Memo seen = NULL;
+  FOR_EACH(test, tests) {
+    const Loop *loop = test->is_deferred || test->is_noted ? NULL : shim_loop_of(emitter->analysis->flow, block_of(test->access->marker));
+    for (; loop && memo_add(&seen, KEY(loop)); loop = shim_parent_loop(loop)) shim_forbid_unrolling(loop);
+  }
+  hmfree(seen);
+}
+
 static void enforce(Emitter *emitter, Test *test) {
   Unit *unit = emitter->unit;
   Fork fork = guard_access(unit, test->access->marker, test->passes);
+  if (test->is_noted) {
+    announce_fault(emitter);
+    return;
+  }
   if (test->is_deferred) {
     defer_fault(emitter, test->arguments);
     return;
   }
-  Value is_allowed = build_call(unit, unit->i1, "__gpubounds_judge", test->arguments, JUDGE_ARGUMENTS);
-  if (!test->is_final) allow_after_all(unit, fork, is_allowed);
+  Value is_allowed = build_question(emitter, test->arguments, test->is_final);
+  if (is_allowed) allow_after_all(unit, fork, is_allowed);
 }
 
 static bool is_heap_call(Value call) { return !strcmp(callee_name(call), "malloc") || !strcmp(callee_name(call), "free"); }
@@ -130,11 +151,12 @@ static void track_heap_calls(Emitter *emitter) {
 static void pin_arguments(Unit *unit, Test *test) {
   build_before(unit, test->access->marker);
   for (int i = 0; i < JUDGE_ARGUMENTS; ++i)
-    if (LLVMIsAInstruction(test->arguments[i]) && i != JUDGE_SCOPE) test->arguments[i] = LLVMBuildFreeze(unit->builder, test->arguments[i], "");
+    if (test->arguments[i] && LLVMIsAInstruction(test->arguments[i]) && i != JUDGE_SCOPE) test->arguments[i] = LLVMBuildFreeze(unit->builder, test->arguments[i], "");
 }
 
 bool instrument_function(Emitter *emitter, const Access *accesses, const ScopedCall *calls) {
   // All that needs the analysis comes first: it does not survive a change to the flow graph.
+  emitter->may_free = LLVMGetNamedFunction(emitter->unit->module, "free") && (calls || uses_heap(emitter->function) || calls_unknown_code(emitter->function));
   find_escaped_variables(emitter, accesses);
   Block *open_loops = find_open_loops(emitter);
   Memo stripped = NULL;
@@ -146,6 +168,7 @@ bool instrument_function(Emitter *emitter, const Access *accesses, const ScopedC
     pin_arguments(emitter->unit, &arrlast(tests));
   }
   choose_deferred(emitter, tests);
+  keep_loops_rolled(emitter, tests);
 
   // A copy's write is guarded first, so that the zeros for its faulty read are only stored where they may be.
   for (int writes = 1; writes >= 0; --writes)
@@ -163,6 +186,7 @@ bool instrument_function(Emitter *emitter, const Access *accesses, const ScopedC
   arrfree(open_loops);
   arrfree(emitter->escaped);
   arrfree(emitter->deferred);
+  arrfree(emitter->index_checks);
   hmfree(stripped);
   hmfree(emitter->out_of_scope);
   hmfree(emitter->bounds);

@@ -38,6 +38,10 @@ Value build_byte_offset(Unit *unit, Value pointer, uint64_t offset) {
 
 Value build_generic(Unit *unit, Value pointer) { return LLVMBuildAddrSpaceCast(unit->builder, pointer, unit->pointer, ""); }
 
+Value build_local(Unit *unit, Value variable) {
+  return LLVMBuildAddrSpaceCast(unit->builder, variable, LLVMPointerTypeInContext(unit->context, ADDRESS_SPACE_LOCAL), "");
+}
+
 Value build_address(Unit *unit, Value pointer) {
   return LLVMBuildPtrToInt(unit->builder, build_generic(unit, pointer), unit->i64, "");
 }

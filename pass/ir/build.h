@@ -27,6 +27,7 @@ void build_at_entry(Unit *unit, Value function);
 Value build_variable(Unit *unit, Value function, Type type);
 Value build_byte_offset(Unit *unit, Value pointer, uint64_t offset);
 Value build_generic(Unit *unit, Value pointer);
+Value build_local(Unit *unit, Value variable);
 Value build_address(Unit *unit, Value pointer);
 Value build_phi(Unit *unit, Value first, Block first_from, Value second, Block second_from);
 

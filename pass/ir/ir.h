@@ -12,7 +12,7 @@ typedef LLVMValueRef Value;
 typedef LLVMBasicBlockRef Block;
 typedef LLVMTypeRef Type;
 
-enum { ADDRESS_SPACE_GLOBAL = 1, ADDRESS_SPACE_SHARED = 3, ADDRESS_SPACE_CONSTANT = 4 };
+enum { ADDRESS_SPACE_GLOBAL = 1, ADDRESS_SPACE_SHARED = 3, ADDRESS_SPACE_CONSTANT = 4, ADDRESS_SPACE_LOCAL = 5 };
 
 #define FOR_FUNCTIONS(function, module) \
   for (Value function = LLVMGetFirstFunction(module); function; (function) = LLVMGetNextFunction(function))
@@ -43,6 +43,13 @@ static inline bool is_pointer(Value value) { return LLVMGetTypeKind(LLVMTypeOf(v
 static inline bool is_integer(Value value) { return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind; }
 static inline bool is_kernel(Value function) { return LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv; }
 static inline unsigned address_space(Value pointer) { return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)); }
+
+// For a comparison of order.
+static inline bool compares_signed(Value comparison) { return LLVMGetICmpPredicate(comparison) >= LLVMIntSGT; }
+static inline bool compares_less(Value comparison) {
+  LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
+  return predicate == LLVMIntSLT || predicate == LLVMIntSLE || predicate == LLVMIntULT || predicate == LLVMIntULE;
+}
 
 // Of an instruction or a constant expression; zero for other values.
 LLVMOpcode opcode_of(Value value);

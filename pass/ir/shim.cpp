@@ -141,3 +141,5 @@ const Loop *shim_loop_of(const Flow *flow, LLVMBasicBlockRef block) {
 unsigned shim_loop_depth(const Flow *flow, LLVMBasicBlockRef block) { return flow->loops.getLoopDepth(unwrap(block)); }
 LLVMBasicBlockRef shim_loop_header(const Loop *loop) { return wrap(as_loop(loop)->getHeader()); }
 bool shim_loop_contains(const Loop *loop, LLVMBasicBlockRef block) { return as_loop(loop)->contains(unwrap(block)); }
+const Loop *shim_parent_loop(const Loop *loop) { return reinterpret_cast<const Loop *>(as_loop(loop)->getParentLoop()); }
+void shim_forbid_unrolling(const Loop *loop) { const_cast<llvm::Loop *>(as_loop(loop))->setLoopAlreadyUnrolled(); }

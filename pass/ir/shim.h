@@ -44,6 +44,8 @@ bool shim_dominates(const Flow *flow, LLVMBasicBlockRef first, LLVMBasicBlockRef
 const Loop *shim_loop_of(const Flow *flow, LLVMBasicBlockRef block);
 unsigned shim_loop_depth(const Flow *flow, LLVMBasicBlockRef block);
 LLVMBasicBlockRef shim_loop_header(const Loop *loop);
+void shim_forbid_unrolling(const Loop *loop);
+const Loop *shim_parent_loop(const Loop *loop);
 bool shim_loop_contains(const Loop *loop, LLVMBasicBlockRef block);
 
 #ifdef __cplusplus

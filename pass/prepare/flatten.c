@@ -1,6 +1,7 @@
 #include "flatten.h"
 
 #include "accesses.h"
+#include "fields.h"
 #include "ir/build.h"
 #include "markers.h"
 #include "pointers.h"
@@ -11,6 +12,9 @@
 
 // In instructions. Past these limits a call stays a call, which keeps compile time linear.
 enum { INERT_CALLEE_LIMIT = 100, CALLEE_LIMIT = 20000, CALLER_LIMIT = 60000 };
+
+// A struct that holds the address of another has to come apart first.
+enum { SEPARATION_ROUNDS = 6 };
 
 // These promise what a faulty pointer breaks, and let the optimiser delete checks or lift loads above them.
 static void remove_pointer_promises(Value function_or_call, Type type) {
@@ -116,6 +120,7 @@ FlatCopy *flat_copy_of(Unit *unit, FlatCopies *copies, Value function) {
 
   simplify(unit, flat->copy);
   if (is_kernel(function)) copy_changed_parameters(unit, flat->copy);
+  for (int round = 0; is_kernel(function) && round < SEPARATION_ROUNDS && separate_fields(unit, flat->copy); ++round) simplify(unit, flat->copy);
   flat->size = instruction_count(flat->copy);
   flat->is_inert = !flat->is_recursive && is_inert(flat->copy);
   flat->is_finished = true;

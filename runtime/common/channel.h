@@ -71,3 +71,13 @@ typedef struct Scope {
   uint64_t count;
   Object objects[];
 } Scope;
+
+// A failed comparison, as checked code puts it to the device runtime: at the start of INQUIRY_BYTES of local memory.
+typedef struct {
+  const Site *site;
+  uint64_t offset, width;
+  uint64_t base, size, origin;
+  const Scope *scope;
+} Question;
+
+enum { INQUIRY_BYTES = 144 };

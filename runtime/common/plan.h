@@ -28,13 +28,24 @@ typedef struct {
   Site first_access;
 } PlanRoot;
 
+typedef enum { INDEX_SIGNED_32, INDEX_UNSIGNED_32, INDEX_64 } IndexType;
+
+// Accesses of `width` bytes at `root + offset + index * stride`. The twin takes their IndexRange as two more
+// parameters, after all Bounds.
+typedef struct {
+  uint32_t root;
+  int32_t offset;
+  uint32_t stride, width;
+  uint32_t index; // An IndexType.
+} PlanWindow;
+
 // The arrays follow in the order of their counts, and then the text of the roots' sites.
 typedef struct {
-  uint32_t abi_version;
+  _Alignas(Range) uint32_t abi_version;
   uint32_t flags;
   uint32_t parameter_count;
   uint32_t verdict; // The slot that is zero or empty if all else that the twin leaves unchecked is safe.
-  uint32_t constant_count, argument_count, step_count, root_count;
+  uint32_t constant_count, argument_count, step_count, window_count, root_count;
 } Plan;
 
 static inline const Range *plan_constants(const Plan *plan) { return (const Range *)(plan + 1); }
@@ -47,6 +58,10 @@ static inline const RangeStep *plan_steps(const Plan *plan) {
   return (const RangeStep *)(plan_arguments(plan) + plan->argument_count);
 }
 
+static inline const PlanWindow *plan_windows(const Plan *plan) {
+  return (const PlanWindow *)(plan_steps(plan) + plan->step_count);
+}
+
 static inline const PlanRoot *plan_roots(const Plan *plan) {
-  return (const PlanRoot *)(plan_steps(plan) + plan->step_count);
+  return (const PlanRoot *)(plan_windows(plan) + plan->window_count);
 }

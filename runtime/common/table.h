@@ -10,13 +10,24 @@ enum {
   TABLE_GRANULE_BITS = 18,
   TABLE_REGIONS = 1 << (TABLE_ADDRESS_BITS - TABLE_REGION_BITS),
   TABLE_GRANULES_PER_REGION = 1 << (TABLE_REGION_BITS - TABLE_GRANULE_BITS),
+  TABLE_SHORTCUTS = 1 << 14,
   // A link to a leaf keeps the log2 of its cell size in these low bits.
   TABLE_LEAF_ALIGNMENT = 32,
 };
 
 typedef struct {
+  _Alignas(16) uint64_t base;
+  uint64_t size;
+} TableShortcut;
+
+typedef struct {
   uint32_t regions[TABLE_REGIONS];
+  // Live blocks by their first address, which is what most stored pointers hold. A block may be missing here.
+  TableShortcut shortcuts[TABLE_SHORTCUTS];
 } Table;
+
+static inline uint32_t table_shortcut(uint64_t address) { return (uint32_t)address * 0x9e3779b1U >> 18; }
+_Static_assert(TABLE_SHORTCUTS == 1 << (32 - 18), "the hash must fill the array");
 
 typedef struct {
   uint32_t leaves[TABLE_GRANULES_PER_REGION];
@@ -39,10 +50,4 @@ static inline const Object *table_seek(const Table *table, uint64_t address) {
   const Object *object = (const Object *)(start + ((const TableCell *)(start + leaf - cell_bits))[cell]);
   while (object->limit <= address) ++object;
   return object;
-}
-
-// The object that holds `address`, in itself or in its padding.
-static inline Object table_find(const Table *table, uint64_t address) {
-  const Object *object = table_seek(table, address);
-  return object && object->base <= address ? *object : NO_OBJECT;
 }

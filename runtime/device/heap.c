@@ -1,6 +1,7 @@
 #include "heap.h"
 
 #include "common/heap_layout.h"
+#include "lookup.h"
 #include "record.h"
 
 void *malloc(size_t size);
@@ -14,10 +15,6 @@ static uint64_t cell_of(const Heap *heap, uint64_t address) { return address >> 
 // The cell that holds a block's end pointer is its last; the next block then starts in a later one.
 static uint64_t padded_size(uint64_t size) { return (size < CELL_SIZE ? CELL_SIZE : size) + CELL_SIZE; }
 
-static Object object_of(const volatile HeapBlock *block) {
-  return (Object){block->base, block->size, block->base + padded_size(block->size), block->kind, SPACE_GLOBAL};
-}
-
 static volatile HeapBlock *block_at(const Heap *heap, uint64_t address) {
   const volatile Heap *shared = heap;
   if (!heap || address < shared->start || address >= shared->end) return 0;
@@ -25,9 +22,14 @@ static volatile HeapBlock *block_at(const Heap *heap, uint64_t address) {
   return block->base && address - block->base < padded_size(block->size) ? block : 0;
 }
 
-Object heap_find(uint64_t address) {
-  const volatile HeapBlock *block = block_at(current_heap(), address);
-  return block ? object_of(block) : NO_OBJECT;
+STEP bool find_heap_block(Inquiry inquiry) {
+  const volatile HeapBlock *block = block_at(current_heap(), inquiry->sought);
+  if (!block) return false;
+  set_kind(inquiry, block->kind, SPACE_GLOBAL);
+  inquiry->object.base = block->base;
+  inquiry->object.size = block->size;
+  inquiry->object.limit = inquiry->object.base + padded_size(inquiry->object.size);
+  return true;
 }
 
 // Forgets the block first: once freed, its memory may go to code that is not checked.
@@ -67,20 +69,24 @@ __attribute__((noinline)) void *__gpubounds_malloc(size_t size, const Site *site
   return memory;
 }
 
+static void record_bad_free(Inquiry inquiry, FaultKind kind) {
+  inquiry->kind = kind;
+  record_fault(inquiry);
+}
+
 __attribute__((noinline)) void __gpubounds_free(void *pointer, const Site *site) {
   Heap *heap = current_heap();
   uint64_t address = (uint64_t)pointer;
+  InquiryState state = {.question = {.site = site, .origin = address}, .address = address, .sought = address};
+  Inquiry inquiry = (Inquiry)&state;
+  find_object(inquiry);
   volatile HeapBlock *block = block_at(heap, address);
-  if (!block) {
-    Object other = __gpubounds_channel ? table_find(__gpubounds_channel->header.table, address) : NO_OBJECT;
-    if (object_is_live(other) || space_of(address) != SPACE_GLOBAL)
-      record_fault(site, FAULT_INVALID_FREE, address, 0, address, other);
-    else
-      free(pointer);
-  } else if (block->base != address) {
-    record_fault(site, FAULT_INVALID_FREE, address, 0, address, object_of(block));
+  if (!block && inquiry->object.kind >= OBJECT_FREED_BLOCK && space_of(address) == SPACE_GLOBAL) {
+    free(pointer);
+  } else if (!block || block->base != address) {
+    record_bad_free(inquiry, FAULT_INVALID_FREE);
   } else if (__atomic_exchange_n(&block->kind, OBJECT_FREED_HEAP_BLOCK, __ATOMIC_RELAXED) != OBJECT_HEAP_BLOCK) {
-    record_fault(site, FAULT_DOUBLE_FREE, address, 0, address, object_of(block));
+    record_bad_free(inquiry, FAULT_DOUBLE_FREE);
   } else {
     uint32_t turn = __atomic_fetch_add(&heap->held_count, 1, __ATOMIC_RELAXED) % HEAP_HELD_BLOCKS;
     release(heap, __atomic_exchange_n(&heap->held[turn], block - heap->blocks + 1, __ATOMIC_RELAXED));

@@ -1,6 +1,7 @@
 // Tracks the blocks that kernels allocate.
 #pragma once
 
-#include "target.h"
+#include "inquiry.h"
 
-Object heap_find(uint64_t address);
+// Answers as find_object does, and returns whether there is one.
+bool find_heap_block(Inquiry inquiry);

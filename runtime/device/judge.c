@@ -2,43 +2,66 @@
 #include "lookup.h"
 #include "record.h"
 
-static FaultKind fault_against(Object object, bool is_aligned) {
-  switch (object.kind) {
+static bool is_aligned(Inquiry inquiry) { return !(inquiry->address & (inquiry->question.site->alignment - 1)); }
+
+static FaultKind fault_of(Inquiry inquiry) {
+  switch (inquiry->object.kind) {
   case OBJECT_FREED_BLOCK:
   case OBJECT_FREED_HEAP_BLOCK: return FAULT_USE_AFTER_FREE;
   case OBJECT_OUT_OF_SCOPE: return FAULT_USE_AFTER_SCOPE;
   case OBJECT_NULL: return FAULT_NULL_POINTER;
   case OBJECT_WILD: return FAULT_WILD_POINTER;
-  default: return is_aligned ? FAULT_OUT_OF_BOUNDS : FAULT_MISALIGNED;
+  default: return is_aligned(inquiry) ? FAULT_OUT_OF_BOUNDS : FAULT_MISALIGNED;
   }
 }
 
-// The object that an access derived from `root` has to lie within.
-static __attribute__((noinline)) Object resolve(uint64_t root, uint64_t address, const Scope *scope) {
-  Object around = find_object(root, scope);
-  Object target = find_object(address, scope);
-  if (object_is_known(target) && root_may_reach(root, around, target)) return target;
-  if (object_owns(around, root)) return around;
-  if (root < NULL_PAGE_SIZE || address < NULL_PAGE_SIZE) return (Object){.kind = OBJECT_NULL};
-  return is_unreadable(address) ? (Object){.kind = OBJECT_WILD} : (Object){.kind = OBJECT_UNKNOWN, .space = space_of(address)};
+// Not volatile, so that each field is only loaded where it is compared.
+static STEP bool reaches_target(const __attribute__((address_space(5))) InquiryState *inquiry) {
+  return object_is_known(READ_OBJECT(inquiry->object)) && root_may_reach(inquiry->question.origin, READ_OBJECT(inquiry->around), READ_OBJECT(inquiry->object));
+}
+
+// Leaves in `object` the one that an access derived from the root has to lie within.
+static void resolve(Inquiry inquiry) {
+  inquiry->sought = inquiry->question.origin;
+  find_object(inquiry);
+  COPY_OBJECT(inquiry->around, inquiry->object);
+  inquiry->sought = inquiry->address;
+  find_object(inquiry);
+  if (reaches_target((const __attribute__((address_space(5))) InquiryState *)inquiry)) return;
+  if (object_owns(READ_OBJECT(inquiry->around), inquiry->question.origin)) COPY_OBJECT(inquiry->object, inquiry->around);
+  else if (inquiry->question.origin < NULL_PAGE_SIZE || inquiry->address < NULL_PAGE_SIZE) set_kind(inquiry, OBJECT_NULL, SPACE_GLOBAL);
+  else if (inquiry->question.site->flags & SITE_CONSTANT_ADDRESS || is_unreadable(inquiry)) set_kind(inquiry, OBJECT_WILD, SPACE_GLOBAL);
+}
+
+static void take_bounds_as_given(Inquiry inquiry) {
+  set_kind(inquiry, inquiry->question.origin & 0xff, inquiry->question.origin >> 8 & 0xff);
+  inquiry->object.base = inquiry->question.base;
+  inquiry->object.size = inquiry->question.size;
+}
+
+// For bounds that are the last word.
+EXPORTED_COLD void __gpubounds_convict(Inquiry inquiry) {
+  inquiry->address = inquiry->question.base + inquiry->question.offset;
+  take_bounds_as_given(inquiry);
+  inquiry->kind = fault_of(inquiry);
+  record_fault(inquiry);
 }
 
 // Returns whether the access may be performed, and records a fault if not.
-EXPORTED_COLD bool __gpubounds_judge(const Site *site, uint64_t offset, uint64_t width, uint64_t base,
-                                     uint64_t size, uint64_t origin, const Scope *scope) {
-  if (!width) return true;
-  uint64_t address = base + offset;
-  bool is_aligned = !(address & (site->alignment - 1));
-  Object object = {base, size, base + size, origin & 0xff, origin >> 8 & 0xff};
-  if (!origin_is_tag(origin)) {
-    object = resolve(origin, address, scope);
-    if (!object_is_known(object) && site->flags & SITE_CONSTANT_ADDRESS) object.kind = OBJECT_WILD;
-    if (is_aligned && object_is_live(object) && object_holds(object, address, width)) return true;
-    if (is_aligned && !object_is_known(object)) {
+EXPORTED_COLD bool __gpubounds_judge(Inquiry inquiry) {
+  inquiry->address = inquiry->question.base + inquiry->question.offset;
+  if (origin_is_tag(inquiry->question.origin)) {
+    take_bounds_as_given(inquiry);
+  } else {
+    resolve(inquiry);
+    if (inquiry->object.kind == OBJECT_UNKNOWN && is_aligned(inquiry)) {
       count_unknown_access();
       return true;
     }
+    if (inquiry->object.kind < OBJECT_FREED_BLOCK && is_aligned(inquiry) && object_holds(READ_OBJECT(inquiry->object), inquiry->address, inquiry->question.width))
+      return true;
   }
-  record_fault(site, fault_against(object, is_aligned), address, width, origin, object);
+  inquiry->kind = fault_of(inquiry);
+  record_fault(inquiry);
   return false;
 }

@@ -1,11 +1,11 @@
 // Finds the object at an address, in whichever record knows its kind of memory.
 #pragma once
 
-#include "target.h"
+#include "inquiry.h"
 
-Object find_object(uint64_t address, const Scope *scope);
+void find_object(Inquiry inquiry);
 
 // Whether an address that no object holds is certain to be unreadable.
-bool is_unreadable(uint64_t address);
+bool is_unreadable(Inquiry inquiry);
 
 void count_unknown_access(void);

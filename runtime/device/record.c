@@ -1,110 +1,128 @@
 #include "record.h"
 
-static uint64_t flat_index(Index3 index, Index3 size) {
-  return ((uint64_t)index.z * size.y + index.y) * size.x + index.x;
-}
-
-static uint32_t scramble(uint64_t value) { return (value * UINT64_C(0x9e3779b97f4a7c15)) >> 32; }
+static uint32_t key_of(Inquiry inquiry) { return (uint32_t)(uint64_t)inquiry->question.site * 0x9e3779b1U + inquiry->kind; }
 
 // Threads that run together have nearby numbers, so they do not evict each other's marks.
-static bool is_first_in_thread(Channel *channel, uint64_t key) {
-  Index3 size = SPECIAL_INDEX(ntid);
-  uint64_t block = flat_index(SPECIAL_INDEX(ctaid), SPECIAL_INDEX(nctaid));
-  uint64_t thread = block * size.x * size.y * size.z + flat_index(SPECIAL_INDEX(tid), size);
-  volatile uint32_t *mark = &channel->counted_threads[(thread + scramble(key)) % CHANNEL_THREAD_SLOTS];
-  uint32_t mine = scramble(key + (grid_identity() << 40) + (thread << 8)) | 1;
+static STEP bool is_first_in_thread(Inquiry inquiry) {
+  inquiry->slot = (__nvvm_read_ptx_sreg_ctaid_z() * __nvvm_read_ptx_sreg_nctaid_y() + __nvvm_read_ptx_sreg_ctaid_y()) * __nvvm_read_ptx_sreg_nctaid_x() + __nvvm_read_ptx_sreg_ctaid_x();
+  inquiry->slot = inquiry->slot * __nvvm_read_ptx_sreg_ntid_z() + __nvvm_read_ptx_sreg_tid_z();
+  inquiry->slot = inquiry->slot * __nvvm_read_ptx_sreg_ntid_y() + __nvvm_read_ptx_sreg_tid_y();
+  uint32_t thread = inquiry->slot * __nvvm_read_ptx_sreg_ntid_x() + __nvvm_read_ptx_sreg_tid_x() + key_of(inquiry);
+  volatile uint32_t *mark = &channel()->counted_threads[thread % CHANNEL_THREAD_SLOTS];
+  uint32_t mine = ((thread ^ key_of(inquiry) * 0x85ebca6bU) + (uint32_t)grid_identity() * 0xc2b2ae35U) | 1;
   if (*mark == mine) return false;
   *mark = mine;
   return true;
 }
 
-static void *reserve_text(Channel *channel, uint32_t bytes) {
-  bytes = (bytes + 3) & ~3U;
-  uint32_t start = __atomic_fetch_add(&channel->text_used, bytes, __ATOMIC_RELAXED);
-  return start <= LOG_TEXT_BYTES && bytes <= LOG_TEXT_BYTES - start ? channel->header.log->text + start : 0;
+// Counts this thread. Returns whether the fault is a new one; a full table means that the log overflowed long ago.
+static STEP bool claim_slot(Inquiry inquiry) {
+  inquiry->slot = key_of(inquiry) >> 16;
+#pragma clang loop unroll(disable)
+  for (uint32_t probes = 0; probes < CHANNEL_FAULT_SLOTS; ++probes) {
+    inquiry->slot = (inquiry->slot + 1) % CHANNEL_FAULT_SLOTS;
+    uint64_t key = (uint64_t)inquiry->question.site << 4 | inquiry->kind;
+    volatile FaultSlot *slot = &channel()->faults[inquiry->slot];
+    uint64_t found = slot->key;
+    bool is_new = !found && __atomic_compare_exchange_n(&slot->key, &found, key, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    if (!is_new && found != key) continue;
+    __atomic_fetch_add(&slot->threads, 1, __ATOMIC_RELAXED);
+    return is_new;
+  }
+  return false;
 }
 
-static void set_link(Link *link, const void *target) { *link = (Link)((const char *)target - (char *)link); }
+// Makes the target link lead to `words` new words of the log's text.
+static volatile uint32_t *reserve_text(Inquiry inquiry, uint32_t words) {
+  uint32_t start = __atomic_fetch_add(&channel()->text_used, 4 * words, __ATOMIC_RELAXED);
+  if (start > LOG_TEXT_BYTES - 4 * words) return 0;
+  char *text = channel()->header.log->text + start;
+  *(volatile Link *)inquiry->target_link = (Link)((uint64_t)text - inquiry->target_link);
+  return (volatile uint32_t *)IN_GLOBAL_MEMORY(text);
+}
 
-// The compiler pads strings to whole words with zeros, so that they cross the bus a word at a time.
-static __attribute__((noinline)) bool copy_string(Channel *channel, Link *link, const uint32_t *text) {
-  if (!text) return true;
+// The compiler pads strings to whole words with zeros. A link that is not copied stays null.
+static STEP void copy_string(Inquiry inquiry) {
+  const volatile uint32_t *text = follow(IN_GLOBAL_MEMORY((const Link *)inquiry->source_link));
+  if (!text) return;
   uint32_t words = 1;
-  while (text[words - 1] >> 24) ++words;
-  uint32_t *copy = reserve_text(channel, words * 4);
-  if (!copy) return false;
 #pragma clang loop unroll(disable)
-  for (uint32_t i = 0; i < words; ++i) copy[i] = text[i];
-  set_link(link, copy);
+  while (text[words - 1] >> 24) ++words;
+  volatile uint32_t *copy = reserve_text(inquiry, words);
+#pragma clang loop unroll(disable)
+  while (copy && words--) copy[words] = text[words];
+}
+
+static STEP bool copy_frame(Inquiry inquiry) {
+  inquiry->frame = (uint64_t)follow(IN_GLOBAL_MEMORY((const Link *)inquiry->source_link));
+  inquiry->frame_copy = inquiry->frame ? (uint64_t)reserve_text(inquiry, sizeof(SourceFrame) / 4) : 0;
+  if (!inquiry->frame_copy) return false;
+  ((volatile SourceFrame *)inquiry->frame_copy)->line = ((const SourceFrame *)inquiry->frame)->line;
+  ((volatile SourceFrame *)inquiry->frame_copy)->column = ((const SourceFrame *)inquiry->frame)->column;
+  ((volatile SourceFrame *)inquiry->frame_copy)->is_library = ((const SourceFrame *)inquiry->frame)->is_library;
   return true;
 }
 
-static bool copy_site(Channel *channel, Site *copy, const Site *site) {
-  *copy = (Site){.alignment = site->alignment, .flags = site->flags};
-  Link *link = &copy->frame;
-  for (const SourceFrame *frame = follow(&site->frame); frame; frame = follow(&frame->caller)) {
-    SourceFrame *next = reserve_text(channel, sizeof *next);
-    if (!next) return false;
-    *next = (SourceFrame){.line = frame->line, .column = frame->column, .is_library = frame->is_library};
-    if (!copy_string(channel, &next->function, follow(&frame->function))) return false;
-    if (!copy_string(channel, &next->file, follow(&frame->file))) return false;
-    set_link(link, next);
-    link = &next->caller;
-  }
-  return copy_string(channel, &copy->variable, follow(&site->variable));
+static void select_site_link(Inquiry inquiry, size_t field) {
+  inquiry->source_link = (uint64_t)inquiry->question.site + field;
+  inquiry->target_link = (uint64_t)&inquiry->record->site + field;
 }
 
-// Returns CHANNEL_FAULT_SLOTS if every slot holds another key.
-static uint32_t find_slot(Channel *channel, uint64_t key, bool *is_new) {
-  uint32_t slot = scramble(key);
-  for (uint32_t probes = 0; probes < CHANNEL_FAULT_SLOTS; ++probes) {
-    slot = (slot + 1) % CHANNEL_FAULT_SLOTS;
-    uint64_t *owner = &channel->faults[slot].key;
-    uint64_t found = *(volatile uint64_t *)owner;
-    *is_new = !found && __atomic_compare_exchange_n(owner, &found, key, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-    if (*is_new || found == key) return slot;
-  }
-  return CHANNEL_FAULT_SLOTS;
+static void select_frame_link(Inquiry inquiry, size_t field) {
+  inquiry->source_link = inquiry->frame + field;
+  inquiry->target_link = inquiry->frame_copy + field;
 }
 
-// Counts this thread, and returns a record to fill if the fault is a new one.
-static __attribute__((noinline)) FaultRecord *claim_record(const Site *site, FaultKind kind) {
-  Channel *channel = __gpubounds_channel;
-  // Only a launch that the runtime never saw has no channel. Failing it is better than hiding the fault.
-  if (!channel) __builtin_trap();
-  uint64_t key = (uint64_t)site << 4 | kind;
-  if (!is_first_in_thread(channel, key)) return 0;
-  *(volatile uint64_t *)&channel->faulted_grid = grid_identity();
-
-  bool is_new = false;
-  uint32_t slot = find_slot(channel, key, &is_new);
-  if (slot == CHANNEL_FAULT_SLOTS) return 0; // The log overflowed long before this.
-  __atomic_fetch_add(&channel->faults[slot].threads, 1, __ATOMIC_RELAXED);
-  if (!is_new) return 0;
-
-  FaultLog *log = channel->header.log;
-  uint32_t index = __atomic_fetch_add(&channel->records_used, 1, __ATOMIC_RELAXED);
-  if (index >= LOG_RECORDS || !copy_site(channel, &log->records[index].site, site)) {
-    *(volatile uint32_t *)&log->overflowed = true;
-    return 0;
+static void copy_text(Inquiry inquiry) {
+  select_site_link(inquiry, offsetof(Site, variable));
+  copy_string(inquiry);
+#pragma clang loop unroll(disable)
+  for (select_site_link(inquiry, offsetof(Site, frame)); copy_frame(inquiry); select_frame_link(inquiry, offsetof(SourceFrame, caller))) {
+    select_frame_link(inquiry, offsetof(SourceFrame, function));
+    copy_string(inquiry);
+    select_frame_link(inquiry, offsetof(SourceFrame, file));
+    copy_string(inquiry);
   }
-  log->records[index].slot = slot;
-  log->records[index].kind = kind;
-  return &log->records[index];
 }
 
-void record_fault(const Site *site, FaultKind kind, uint64_t address, uint64_t width, uint64_t origin,
-                  Object object) {
-  FaultRecord *record = claim_record(site, kind);
-  if (!record) return;
-  record->object = object;
-  record->address = address;
-  record->width = width;
-  record->origin = origin;
-  record->thread = SPECIAL_INDEX(tid);
-  record->block = SPECIAL_INDEX(ctaid);
-  record->block_size = SPECIAL_INDEX(ntid);
-  record->grid_size = SPECIAL_INDEX(nctaid);
+#define WRITE_INDEX(to, name) ((to).x = __nvvm_read_ptx_sreg_##name##_x(), (to).y = __nvvm_read_ptx_sreg_##name##_y(), (to).z = __nvvm_read_ptx_sreg_##name##_z())
+
+static STEP bool start_record(Inquiry inquiry) {
+  uint32_t index = __atomic_fetch_add(&channel()->records_used, 1, __ATOMIC_RELAXED);
+  if (index >= LOG_RECORDS) {
+    *(volatile uint32_t *)&channel()->header.log->overflowed = true;
+    return false;
+  }
+  inquiry->record = &channel()->header.log->records[index];
+  volatile FaultRecord *record = inquiry->record;
+  COPY_OBJECT(record->object, inquiry->object);
+  record->site.alignment = inquiry->question.site->alignment;
+  record->site.flags = inquiry->question.site->flags;
+  record->address = inquiry->address;
+  record->width = inquiry->question.width;
+  record->origin = inquiry->question.origin;
+  record->kind = inquiry->kind;
+  record->slot = inquiry->slot;
+  return true;
+}
+
+static STEP void finish_record(Inquiry inquiry) {
+  WRITE_INDEX(((volatile FaultRecord *)inquiry->record)->thread, tid);
+  WRITE_INDEX(((volatile FaultRecord *)inquiry->record)->block, ctaid);
+  WRITE_INDEX(((volatile FaultRecord *)inquiry->record)->block_size, ntid);
+  WRITE_INDEX(((volatile FaultRecord *)inquiry->record)->grid_size, nctaid);
+  // Records without their text would all look like one.
+  if (channel()->text_used > LOG_TEXT_BYTES) *(volatile uint32_t *)&channel()->header.log->overflowed = true;
   __nvvm_membar_sys();
-  *(volatile uint32_t *)&record->is_complete = true;
+  ((volatile FaultRecord *)inquiry->record)->is_complete = true;
+}
+
+void record_fault(Inquiry inquiry) {
+  // Only a launch that the runtime never saw has no channel. Failing it is better than hiding the fault.
+  if (!__gpubounds_channel) __builtin_trap();
+  if (!is_first_in_thread(inquiry)) return;
+  channel()->faulted_grid = grid_identity();
+  if (!claim_slot(inquiry) || !start_record(inquiry)) return;
+  copy_text(inquiry);
+  finish_record(inquiry);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "common/fault.h"
-#include "target.h"
+#include "inquiry.h"
 
 // Describes the first occurrence of each kind at each site, and counts the threads of the others.
-void record_fault(const Site *site, FaultKind kind, uint64_t address, uint64_t width, uint64_t origin,
-                  Object object);
+void record_fault(Inquiry inquiry);

@@ -3,12 +3,11 @@
 
 // Tells the kernel's other threads of a fault that is not recorded yet, since they may be waiting on it.
 EXPORTED_INLINE void __gpubounds_announce_fault(void) {
-  if (__gpubounds_channel) *(volatile uint64_t *)&IN_GLOBAL_MEMORY(__gpubounds_channel)->faulted_grid = grid_identity();
+  if (__gpubounds_channel) channel()->faulted_grid = grid_identity();
 }
 
 EXPORTED_INLINE bool __gpubounds_kernel_has_faulted(void) {
-  const Channel *channel = __gpubounds_channel;
-  return channel && *(const volatile uint64_t *)&IN_GLOBAL_MEMORY(channel)->faulted_grid == grid_identity();
+  return __gpubounds_channel && channel()->faulted_grid == grid_identity();
 }
 
 // Barriers count a thread that has exited as arrived, so the rest of its block goes on.

@@ -5,8 +5,6 @@
 
 #define EXPORTED_INLINE __attribute__((always_inline))
 #define EXPORTED_COLD __attribute__((noinline, cold))
-#define SPECIAL_INDEX(name) \
-  ((Index3){__nvvm_read_ptx_sreg_##name##_x(), __nvvm_read_ptx_sreg_##name##_y(), __nvvm_read_ptx_sreg_##name##_z()})
 
 // Set by the runtime before the first kernel of this module runs.
 extern Channel *__gpubounds_channel;
@@ -21,3 +19,5 @@ static inline Space space_of(uint64_t address) {
 // Tells LLVM that a pointer leads to global memory, which spares the generic-address path.
 #define IN_GLOBAL_MEMORY(pointer) \
   ((__typeof__(pointer))(__attribute__((address_space(1))) char *)(uint64_t)(pointer))
+
+static inline volatile Channel *channel(void) { return IN_GLOBAL_MEMORY(*(Channel *volatile *)&__gpubounds_channel); }

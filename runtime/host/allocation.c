@@ -82,10 +82,11 @@ static uint64_t flavour_of(const Call *call) {
 }
 
 static bool reuse_held_block(Call *call, const Context *context, uint64_t *pointer, size_t size) {
-  if (!context || !flavour_of(call) || any_capture_is_open()) return false;
-  Block *block = recycle_block(context, source_of(call), size, flavour_of(call));
+  if (!context || !size || size > SIZE_MAX / 4 || !flavour_of(call) || any_capture_is_open()) return false;
+  Block *block = recycle_block(context, source_of(call), size + DISPLACEMENT_LIMIT, flavour_of(call));
   if (!block) return false;
   block->allocation = trace_of(call);
+  block->object.size = size;
   block->object.kind = OBJECT_BLOCK;
   blocks_changed(block);
   *pointer = block->object.base;

@@ -11,6 +11,7 @@ typedef struct Call Call;
 enum {
   HOOK_WAITS = 1,      // It can wait for the GPU, so faults are reported after it.
   HOOK_MAY_FAIL = 2,   // A failure is an answer.
+  HOOK_GIVES_KERNEL = 8, // It leads to a handle with which the driver can launch a kernel.
   HOOK_NEEDS_CUDART = 4, // It serves checked code only; elsewhere the driver's call beneath it is followed.
 };
 

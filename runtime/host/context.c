@@ -2,6 +2,8 @@
 
 #include "common/array.h"
 #include "lifecycle.h"
+#include "observer.h"
+#include "ordering.h"
 
 #include <stdlib.h>
 
@@ -78,4 +80,12 @@ CUevent record_event(Context *context, CUstream stream) {
   CUevent event = arrlen(context->spare_events) ? arrpop(context->spare_events) : NULL;
   if (!event) driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
   return event && !driver.cuEventRecord(event, stream) ? event : NULL;
+}
+
+bool event_has_happened(Context *context, CUevent event) {
+  bool needs_care = any_capture_is_open() || !observer_is_active();
+  if (needs_care) context_enter(context);
+  bool has_happened = driver.cuEventQuery(event) != CUDA_ERROR_NOT_READY;
+  if (needs_care) context_leave();
+  return has_happened;
 }

@@ -50,3 +50,4 @@ bool copy_from_device(Context *context, void *to, CUdeviceptr from, size_t size)
 CUdeviceptr allocate_on_device(Context *context, size_t size);
 
 CUevent record_event(Context *context, CUstream stream);
+bool event_has_happened(Context *context, CUevent event);

@@ -24,6 +24,7 @@ static void load_once(void) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
   if (!library) return;
   DRIVER_FUNCTIONS(DRIVER_LOOKUP)
+  driver.launch = (__typeof__(driver.launch))find(library, OWN_LAUNCH_FUNCTION);
   is_loaded = true;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
   CUgraphNode handle;
   Kernel *kernel;
   CUDA_KERNEL_NODE_PARAMS parameters; // With its own copy of the arguments.
-  Bounds *bounds;                     // An array: those that the twin has, if it is in place.
+  uint64_t *extra; // An array: the parameters that the twin has, if it is in place.
   bool runs_twin;
 } KernelNode;
 
@@ -67,7 +67,7 @@ static void after_set_node(Call *call) { prepare_node(call, handle_argument(call
 static void free_node(KernelNode *node) {
   FOR_EACH(argument, node->parameters.kernelParams) free(*argument);
   arrfree(node->parameters.kernelParams);
-  arrfree(node->bounds);
+  arrfree(node->extra);
 }
 
 static void keep_node(Executable *executable, CUgraphNode handle, const CUDA_KERNEL_NODE_PARAMS *parameters) {
@@ -112,11 +112,11 @@ static void put_entry(const Executable *executable, KernelNode *node) {
 
 static void put_twin(const Executable *executable, KernelNode *node) {
   Kernel *kernel = node->kernel;
-  size_t count = kernel->proof.bounds_count;
-  if (kernel->twin == kernel->entry || (node->runs_twin && (!count || !memcmp(node->bounds, kernel->proof.bounds, count * sizeof(Bounds))))) return;
+  size_t count = kernel->proof.extra_count;
+  if (kernel->twin == kernel->entry || (node->runs_twin && (!count || !memcmp(node->extra, kernel->proof.extra, count * sizeof *node->extra)))) return;
   void *arguments[twin_argument_count(kernel) + 1];
-  arrsetlen(node->bounds, count);
-  gather_twin_arguments(kernel, node->parameters.kernelParams, arguments, node->bounds);
+  arrsetlen(node->extra, count);
+  gather_twin_arguments(kernel, node->parameters.kernelParams, arguments, node->extra);
   CUDA_KERNEL_NODE_PARAMS twin = node->parameters;
   twin.func = twin_with_attributes(kernel);
   twin.kern = NULL;

@@ -18,7 +18,10 @@ static struct {
   Kernel *value;
 } *kernels;
 
+static Kernel **seen;
 static uint64_t attributes_version = 1;
+
+Kernel **all_kernels(void) { return seen; }
 
 static uintptr_t key_of(const Context *context, const void *handle) { return (uintptr_t)handle ^ (uintptr_t)context->id << 48; }
 
@@ -63,6 +66,7 @@ static Kernel *add_kernel(Context *context, CUfunction function) {
     *kernel = found;
     kernel->name = strdup(found.name);
     read_plan(kernel);
+    arrput(seen, kernel);
     uintptr_t key = key_of(context, function);
     hmput(kernels, key, kernel);
   }
@@ -139,12 +143,10 @@ void prepare_device(Kernel *kernel, bool runs_twin) {
   if (needs & PLAN_TWIN_USES_TABLE) publish_table(kernel->context);
 }
 
-void gather_twin_arguments(const Kernel *kernel, void **given, void **arguments, Bounds *bounds) {
+void gather_twin_arguments(const Kernel *kernel, void **given, void **arguments, uint64_t *extra) {
   for (uint32_t i = 0; i < kernel->plan->parameter_count; ++i) *arguments++ = given[i];
-  for (uint32_t i = 0; i < kernel->proof.bounds_count; ++i) {
-    bounds[i] = kernel->proof.bounds[i];
-    *arguments++ = &bounds[i].base;
-    *arguments++ = &bounds[i].size;
-    *arguments++ = &bounds[i].origin;
+  for (uint32_t i = 0; i < kernel->proof.extra_count; ++i) {
+    extra[i] = kernel->proof.extra[i];
+    *arguments++ = &extra[i];
   }
 }

@@ -15,6 +15,8 @@ typedef struct {
   bool is_connected;
   uint64_t attributes_version;
 
+  uint64_t entry_launches; // Those that the twin did not take.
+
   Proof proof;
   // The last decision, which stands while the launch values and the blocks stay as they were.
   bool holds, is_stable, uses_pool;
@@ -39,8 +41,9 @@ bool prove_launch(Kernel *kernel, const LaunchValues *values);
 // Makes ready what the twin, or else the checked entry, reads on the device.
 void prepare_device(Kernel *kernel, bool runs_twin);
 
-// Fills `arguments` for the twin, with pointers into `bounds`. Both arrays must have room.
-void gather_twin_arguments(const Kernel *kernel, void **given, void **arguments, Bounds *bounds);
-static inline size_t twin_argument_count(const Kernel *kernel) {
-  return kernel->plan->parameter_count + kernel->proof.bounds_count * (sizeof(Bounds) / sizeof(uint64_t));
-}
+// Fills `arguments` for the twin, with pointers into `extra`. Both arrays must have room.
+void gather_twin_arguments(const Kernel *kernel, void **given, void **arguments, uint64_t *extra);
+static inline size_t twin_argument_count(const Kernel *kernel) { return kernel->plan->parameter_count + kernel->proof.extra_count; }
+
+// An array of all that have been seen.
+Kernel **all_kernels(void);

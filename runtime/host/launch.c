@@ -4,6 +4,7 @@
 #include "faults.h"
 #include "hooks.h"
 #include "lock.h"
+#include "observer.h"
 #include "ordering.h"
 
 #include <cupti.h>
@@ -16,7 +17,7 @@ typedef struct {
 } Launch;
 
 static LaunchCounts counts;
-// `<<<...>>>` calls a stub that has no source line, but it first pushes its configuration from the user's.
+// `<<<...>>>` launches from a stub, but it first pushes its configuration from the user's own line.
 static _Thread_local Caller pushed_by;
 
 LaunchCounts *launch_counts(void) { return &counts; }
@@ -26,6 +27,9 @@ static LaunchValues values_of(const Launch *launch) {
   return (LaunchValues){{config->gridDimX, config->gridDimY, config->gridDimZ}, {config->blockDimX, config->blockDimY, config->blockDimZ},
                         config->sharedMemBytes, launch->arguments};
 }
+
+// The observer sees every capture begin, which spares asking at each launch.
+static bool may_be_capturing(CUstream stream) { return (any_capture_is_open() || !observer_is_active()) && is_capturing(stream); }
 
 static bool has_arguments(const Kernel *kernel, const LaunchValues *values) { return values->arguments || !kernel->plan->parameter_count; }
 
@@ -48,26 +52,32 @@ static void note_pool_uses(Call *call, const Kernel *kernel, CUstream stream) {
 static void note_entry_launch(Call *call, Kernel *kernel, const Launch *launch) {
   LaunchValues values = values_of(launch);
   prepare_checked_entry(call, kernel, &values);
-  if (any_capture_is_open() && is_capturing(launch->config.hStream)) return;
+  if (may_be_capturing(launch->config.hStream)) return;
   note_pool_uses(call, kernel && values.arguments ? kernel : NULL, launch->config.hStream);
-  if (kernel) ++*(!kernel->plan ? &counts.unchecked : kernel->twin == kernel->entry ? &counts.proven : &counts.checked);
+  if (!kernel) return;
+  if (kernel->twin == kernel->entry) {
+    ++counts.proven;
+    return;
+  }
+  ++*(kernel->plan ? &counts.checked : &counts.unchecked);
+  ++kernel->entry_launches;
 }
 
 static CUresult launch_through_driver(const Launch *launch, CUfunction function, void **arguments) {
-  const CUlaunchConfig *config = &launch->config;
-  if (config->numAttrs) return driver.cuLaunchKernelEx(config, function, arguments, NULL);
-  if (launch->is_cooperative)
-    return driver.cuLaunchCooperativeKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ, config->blockDimX, config->blockDimY,
-                                            config->blockDimZ, config->sharedMemBytes, config->hStream, arguments);
-  return driver.cuLaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ, config->blockDimX, config->blockDimY,
-                               config->blockDimZ, config->sharedMemBytes, config->hStream, arguments, NULL);
+  CUlaunchConfig config = launch->config;
+  CUlaunchAttribute cooperative = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = true};
+  if (launch->is_cooperative) {
+    config.attrs = &cooperative;
+    config.numAttrs = 1;
+  }
+  return driver.launch(&config, function, arguments, NULL);
 }
 
 // Releases the lock, and takes it again only if the driver refuses the twin.
 static bool launch_twin(Call *call, Kernel *kernel, const Launch *launch, const LaunchValues *values) {
   void *arguments[twin_argument_count(kernel) + 1];
-  Bounds bounds[kernel->proof.bounds_count + 1];
-  gather_twin_arguments(kernel, launch->arguments, arguments, bounds);
+  uint64_t extra[kernel->proof.extra_count + 1];
+  gather_twin_arguments(kernel, launch->arguments, arguments, extra);
   CUfunction twin = twin_with_attributes(kernel);
   prepare_device(kernel, true);
   if (kernel->plan->flags & PLAN_TWIN_USES_CHANNEL) remember_launch(kernel, values, trace_of(call));
@@ -84,14 +94,14 @@ static bool launch_twin(Call *call, Kernel *kernel, const Launch *launch, const 
 // launch is wrong, fails in just the way that it would have, which cudaGetLastError then reports.
 static bool try_twin(const void *function, Launch launch) {
   Call *call = current_call();
-  if (!call->caller.site && pushed_by.frame) call->caller = pushed_by;
+  if (pushed_by.frame) call->caller = pushed_by;
   pushed_by.frame = NULL;
   launch.config.hStream = stream_of(call, launch.config.hStream);
   LaunchValues values = values_of(&launch);
   lock_runtime();
   Kernel *kernel = call->import->cudart ? kernel_of_symbol(call->import->cudart, function) : kernel_of_function((CUfunction)function);
   // A graph would freeze the proof, while its blocks can still be freed.
-  if (kernel && kernel->plan && has_arguments(kernel, &values) && !is_capturing(launch.config.hStream) && prove_launch(kernel, &values) &&
+  if (kernel && kernel->plan && has_arguments(kernel, &values) && !may_be_capturing(launch.config.hStream) && prove_launch(kernel, &values) &&
       launch_twin(call, kernel, &launch, &values))
     return true;
   note_entry_launch(call, kernel, &launch);

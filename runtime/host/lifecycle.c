@@ -13,6 +13,7 @@
 #include "observer.h"
 #include "report/errors.h"
 #include "report/options.h"
+#include "report/symbols.h"
 #include "strangers.h"
 #include "watchdog.h"
 
@@ -63,6 +64,11 @@ int finish_run(int status) {
   if (options.summary)
     report_note("LAUNCH SUMMARY: %" PRIu64 " proven, %" PRIu64 " checked, %" PRIu64 " built without gpubounds; %" PRIu64 " accesses to unknown memory%s",
                 counts->proven, counts->checked, counts->unchecked, unknown_accesses, observer_is_active() ? "" : "; calls from unchecked code were not seen");
+  FOR_EACH(kernel, options.summary ? all_kernels() : NULL) {
+    char *name = (*kernel)->entry_launches ? short_name((*kernel)->name) : NULL;
+    if (name) report_note("    %" PRIu64 " %s: %s", (*kernel)->entry_launches, (*kernel)->plan ? "checked" : "built without gpubounds", name);
+    free(name);
+  }
   if (error_count() || options.summary) report_summary();
   return error_count() && !(status & 0xff) ? (int)options.exitcode : status;
 }

@@ -23,6 +23,8 @@ typedef struct {
 } ObservedCall;
 
 static bool is_active;
+static CUpti_SubscriberHandle subscriber;
+static __typeof__(cuptiEnableCallback) *enable;
 static const Hooks *runtime_hooks[CUPTI_RUNTIME_TRACE_CBID_SIZE];
 static const Hooks *driver_hooks[CUPTI_DRIVER_TRACE_CBID_SIZE];
 static _Thread_local ObservedCall observed[NESTING_LIMIT];
@@ -39,6 +41,10 @@ static bool speaks_for_inner_calls(const Call *call, CUpti_CallbackDomain domain
   return is_same_layer || is_followed(call->hooks) || (call->import && call->hooks->replacement);
 }
 
+// Listening for a function slows the runtime's own calls to it. Others can only launch a checked kernel
+// through it by way of cudart, or with a handle that they have asked for.
+static void listen_for_own_launch(void) { enable(true, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz); }
+
 static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
   (void)unused;
   const CUpti_CallbackData *event = data;
@@ -50,10 +56,14 @@ static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_Ca
     return;
   }
   Call *outer = current_call();
+  const Hooks *hooks = (domain == CUPTI_CB_DOMAIN_RUNTIME_API ? runtime_hooks : driver_hooks)[id];
+  bool is_by_cudart = outer && domain == CUPTI_CB_DOMAIN_DRIVER_API && !speaks_for_inner_calls(outer, domain);
+  bool launches_alike = domain == CUPTI_CB_DOMAIN_RUNTIME_API && id == CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernelExC_ptsz_v11060;
+  if (launches_alike || (hooks->flags & HOOK_GIVES_KERNEL && !is_by_cudart && !this_thread_holds_lock())) listen_for_own_launch();
   if (depth == NESTING_LIMIT || this_thread_holds_lock() || speaks_for_inner_calls(outer, domain)) return;
   ObservedCall *own = &observed[depth++];
   *own = (ObservedCall){.call = {.name = event->functionName, .arguments = event->functionParams, .is_reported = outer,
-                                 .hooks = (domain == CUPTI_CB_DOMAIN_RUNTIME_API ? runtime_hooks : driver_hooks)[id]},
+                                 .hooks = hooks},
                         .outer = outer, .identity = event->functionParams};
   begin_call(&own->call);
 }
@@ -76,9 +86,8 @@ static void *open_cupti(void) {
 #define CUPTI_FUNCTION(library, name) ((__typeof__(name) *)dlsym(library, #name))
 
 // Any call to the runtime may fail, so nearly all are heard. Of the driver's, only those with hooks.
-static void enable_callbacks(void *library, CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain, const Hooks **table, uint32_t count) {
+static void enable_callbacks(void *library, CUpti_CallbackDomain domain, const Hooks **table, uint32_t count) {
   __typeof__(cuptiGetCallbackName) *get_name = CUPTI_FUNCTION(library, cuptiGetCallbackName);
-  __typeof__(cuptiEnableCallback) *enable = CUPTI_FUNCTION(library, cuptiEnableCallback);
   for (uint32_t id = 1; id < count; ++id) {
     const char *name = NULL;
     if (get_name(domain, id, &name) || !name || strncmp(name, "cu", 2) != 0) continue;
@@ -86,16 +95,16 @@ static void enable_callbacks(void *library, CUpti_SubscriberHandle subscriber, C
     if (table[id]->flags & HOOK_NEEDS_CUDART) table[id] = hooks_for("");
     bool returns_result = !strstr(name, "GetError") && !strstr(name, "CreateChannelDesc");
     bool may_report = domain == CUPTI_CB_DOMAIN_RUNTIME_API && returns_result && !(table[id]->flags & HOOK_MAY_FAIL);
-    if (is_followed(table[id]) || may_report) enable(true, subscriber, domain, id);
+    if ((is_followed(table[id]) || may_report || table[id]->flags & HOOK_GIVES_KERNEL) && strcmp(name, OWN_LAUNCH_FUNCTION) != 0) enable(true, subscriber, domain, id);
   }
 }
 
 void start_observer(void) {
-  CUpti_SubscriberHandle subscriber = NULL;
   bool has_profiler = getenv("CUDA_INJECTION64_PATH") || getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") || getenv("NV_SANITIZER_INJECTION_PORT_BASE");
   void *library = has_profiler || !driver_load() ? NULL : open_cupti();
   if (!library || CUPTI_FUNCTION(library, cuptiSubscribe)(&subscriber, on_call, NULL)) return;
-  enable_callbacks(library, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_hooks, CUPTI_RUNTIME_TRACE_CBID_SIZE);
-  enable_callbacks(library, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, driver_hooks, CUPTI_DRIVER_TRACE_CBID_SIZE);
+  enable = CUPTI_FUNCTION(library, cuptiEnableCallback);
+  enable_callbacks(library, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_hooks, CUPTI_RUNTIME_TRACE_CBID_SIZE);
+  enable_callbacks(library, CUPTI_CB_DOMAIN_DRIVER_API, driver_hooks, CUPTI_DRIVER_TRACE_CBID_SIZE);
   is_active = true;
 }

@@ -1,6 +1,7 @@
 #include "proof.h"
 
 #include "blocks.h"
+#include "common/window.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,13 +13,18 @@ Proof proof_create(const Plan *plan) {
   Proof proof = {.plan = plan, .slots = calloc(first_step(plan) + plan->step_count, sizeof(Range)), .bounds = calloc(plan->root_count + 1, sizeof(Bounds))};
   if (!proof.slots || !proof.bounds) abort();
   memcpy(proof.slots + first_constant(plan), plan_constants(plan), plan->constant_count * sizeof(Range));
-  for (uint32_t i = 0; i < plan->root_count; ++i) proof.bounds_count += plan_roots(plan)[i].passes_bounds;
+  size_t extra_bytes = plan->window_count * sizeof(IndexRange);
+  for (uint32_t i = 0; i < plan->root_count; ++i) extra_bytes += plan_roots(plan)[i].passes_bounds * sizeof(Bounds);
+  proof.extra_count = extra_bytes / sizeof *proof.extra;
+  proof.extra = calloc(proof.extra_count + 1, sizeof *proof.extra);
+  if (!proof.extra) abort();
   return proof;
 }
 
 void proof_destroy(Proof *proof) {
   free(proof->slots);
   free(proof->bounds);
+  free(proof->extra);
 }
 
 static int64_t read_argument(const LaunchValues *values, PlanArgument argument) {
@@ -54,7 +60,7 @@ bool proof_run(Proof *proof, const LaunchValues *values) {
 
 static bool span_fits(uint64_t root, Range span, Object around, ObjectFinder *find, void *data) {
   if (range_is_empty(span)) return true;
-  if (!range_is_bounded(span)) return false;
+  if (!range_is_bounded(span) || root < NULL_PAGE_SIZE) return false;
   uint64_t start = root + span.lo;
   uint64_t width = (uint64_t)span.hi - span.lo + 1;
   if (object_owns(around, root) && object_holds(around, start, width)) return object_is_live(around);
@@ -81,15 +87,32 @@ static bool find_bounds(uint64_t root, Object around, Bounds *bounds) {
   return true;
 }
 
+// A window without any index cannot note a fault, which is harmless only if it is never reached.
+static bool fill_extra_parameters(Proof *proof) {
+  const Plan *plan = proof->plan;
+  void *next = proof->extra;
+  for (uint32_t i = 0; i < plan->root_count; ++i)
+    if (plan_roots(plan)[i].passes_bounds) next = mempcpy(next, &proof->bounds[i], sizeof(Bounds));
+  for (const PlanWindow *window = plan_windows(plan); window < plan_windows(plan) + plan->window_count; ++window) {
+    const PlanRoot *root = &plan_roots(plan)[window->root];
+    Bounds bounds = proof->bounds[window->root];
+    IndexRange range = indices_inside(*window, (int64_t)(bounds.base - root_pointer(proof, root)), bounds.size);
+    if (!range.count && !range_is_empty(proof->slots[root->reach])) return false;
+    next = mempcpy(next, &range, sizeof range);
+  }
+  return true;
+}
+
 bool proof_holds(Proof *proof, ObjectFinder *find, void *data) {
   bool holds = range_contains(RANGE_ZERO, proof->slots[proof->plan->verdict]);
-  Bounds *bounds = proof->bounds;
   for (const PlanRoot *root = plan_roots(proof->plan); root < plan_roots(proof->plan) + proof->plan->root_count; ++root) {
     uint64_t pointer = root_pointer(proof, root);
-    if (!root->passes_bounds && !root_is_used(proof, root)) continue;
+    // With no bounds at all, an access that the plan rules out would still be dropped and reported.
+    proof->bounds[root - plan_roots(proof->plan)] = (Bounds){.origin = origin_tag(OBJECT_WILD, SPACE_GLOBAL)};
+    if (!root_is_used(proof, root)) continue;
     Object around = pointer < NULL_PAGE_SIZE ? NO_OBJECT : find(pointer, data);
     holds &= span_fits(pointer, proof->slots[root->span], around, find, data);
-    if (root->passes_bounds) holds &= find_bounds(pointer, around, bounds++);
+    if (root->passes_bounds) holds &= find_bounds(pointer, around, &proof->bounds[root - plan_roots(proof->plan)]);
   }
-  return holds;
+  return holds && fill_extra_parameters(proof);
 }

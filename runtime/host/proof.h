@@ -14,8 +14,9 @@ typedef struct {
 typedef struct {
   const Plan *plan;
   Range *slots;
-  Bounds *bounds; // The twin's extra parameters.
-  uint32_t bounds_count;
+  Bounds *bounds;  // One for each root.
+  uint64_t *extra; // The twin's extra parameters.
+  uint32_t extra_count;
   bool has_run;
 } Proof;
 

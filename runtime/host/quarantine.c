@@ -17,7 +17,7 @@ static size_t unsettled_count;
 static PendingFree *overtaken;
 
 uint64_t held_bytes(void) { return bytes_held; }
-static uint64_t footprint(const Block *block) { return block->object.size + block->waste; }
+static uint64_t footprint(const Block *block) { return block->object.limit - block->object.base + block->waste; }
 
 static void finish_event(Context *context, CUevent event) {
   if (context->is_gone) return;
@@ -41,12 +41,14 @@ void await_free(Block *block) {
   block->pending = NULL;
 }
 
-static bool has_taken_effect(const Block *block) {
+// Returns whether the free has taken effect.
+static bool settle(Block *block) {
   if (!block->pending) return true;
-  context_enter(block->context);
-  bool is_done = driver.cuEventQuery(block->pending) != CUDA_ERROR_NOT_READY;
-  context_leave();
-  return is_done;
+  if (!event_has_happened(block->context, block->pending)) return false;
+  show_as_freed(block);
+  arrput(block->context->spare_events, block->pending);
+  block->pending = NULL;
+  return true;
 }
 
 void settle_frees(void) {
@@ -56,7 +58,7 @@ void settle_frees(void) {
   for (Block *block = TAILQ_LAST(&freed, FreedQueue); block && left; block = TAILQ_PREV(block, FreedQueue, in_freed_queue)) {
     if (!object_is_live(block->object)) continue;
     --left;
-    if (has_taken_effect(block)) await_free(block);
+    settle(block);
   }
 }
 
@@ -136,13 +138,14 @@ bool release_held_blocks(void) {
 }
 
 Block *recycle_block(const Context *context, Source source, uint64_t size, uint64_t flavour) {
-  enum { CANDIDATE_LIMIT = 16 };
+  enum { CANDIDATE_LIMIT = 32, SLACK_BYTES = 4096 };
   bool is_full = freed_count >= FREED_BLOCK_LIMIT || bytes_held + size > held_limit(context);
   Block *block = is_full ? TAILQ_FIRST(&freed) : NULL;
   for (int tried = 0; block && block != TAILQ_LAST(&freed, FreedQueue) && tried < CANDIDATE_LIMIT; ++tried, block = TAILQ_NEXT(block, in_freed_queue)) {
-    if (!block->is_held || block->context != context || block->source != source || block->object.size != size || block->flavour != flavour) continue;
-    if (!has_taken_effect(block)) return NULL;
-    await_free(block);
+    if (!block->is_held || block->context != context || block->source != source || block->flavour != flavour) continue;
+    uint64_t capacity = block->object.limit - block->object.base;
+    if (capacity < size || capacity > 2 * size + SLACK_BYTES) continue;
+    if (!settle(block)) return NULL;
     leave_queue(block);
     return block;
   }

@@ -13,7 +13,7 @@ void quarantine_add(Block *block, const Trace *release, CUevent pending, bool ho
 bool release_held_blocks(void);
 uint64_t held_bytes(void);
 
-// Takes an old held block out of the quarantine, if it is due to go and has just this shape.
+// Takes an old held block out of the quarantine, if it is due to go and has room for not much more than `size`.
 Block *recycle_block(const Context *context, Source source, uint64_t size, uint64_t flavour);
 
 // Shows the device the stream-ordered frees that have taken effect.

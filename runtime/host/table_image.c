@@ -12,7 +12,7 @@ enum {
   CACHE_LINE = 128,
   LEAST_CAPACITY = 2 << 20,
   LEAST_STALE_LIMIT = 1024,
-  LINK_GAP_LIMIT = 16 << 10, // Copying this much more costs less than another copy.
+  LINK_GAP_LIMIT = 32 << 10, // Copying this much more costs less than another copy.
 };
 
 static const uint64_t ADDRESS_LIMIT = UINT64_C(1) << TABLE_ADDRESS_BITS;
@@ -51,15 +51,20 @@ static uint32_t append_leaf(TableImage *image, uint64_t granule, const Object *o
   return leaf + cell_bits;
 }
 
-static void set_link(TableImage *image, size_t at, uint32_t link, TableUpdate *update) {
-  *word_at(image, at) = link;
-  if (at >= update->appended.start) return;
-  AddressRange *last = update->links ? &arrlast(update->links) : NULL;
-  if (last && at >= last->start && at < last->start + last->size + LINK_GAP_LIMIT) {
-    if (at + sizeof link > last->start + last->size) last->size = at + sizeof link - last->start;
-  } else {
-    arrput(update->links, ((AddressRange){at, sizeof link}));
-  }
+static void overwrite(TableImage *image, size_t at, const void *bytes, size_t size, TableUpdate *update) {
+  if (at < update->appended.start && memcmp(image->bytes + at, bytes, size) != 0) arrput(update->links, ((AddressRange){at, size}));
+  memcpy(image->bytes + at, bytes, size);
+}
+
+static void set_link(TableImage *image, size_t at, uint32_t link, TableUpdate *update) { overwrite(image, at, &link, sizeof link, update); }
+
+// Every change names the block's first address, so this clears old shortcuts as well as it sets new ones.
+static void set_shortcut(TableImage *image, uint64_t address, TableUpdate *update) {
+  size_t at = offsetof(Table, shortcuts[table_shortcut(address)]);
+  Object object = known_object_at(address);
+  bool is_start = object_is_live(object) && object.base == address && !has_slices_after(address, object);
+  if (is_start) overwrite(image, at, &(TableShortcut){address, object.size}, sizeof(TableShortcut), update);
+  else if (((const TableShortcut *)(image->bytes + at))->base == address) overwrite(image, at, &(TableShortcut){0}, sizeof(TableShortcut), update);
 }
 
 static void set_leaf(TableImage *image, uint64_t granule, uint32_t leaf, TableUpdate *update) {
@@ -92,12 +97,29 @@ static int by_start(const void *first, const void *second) {
   return (a->start > b->start) - (a->start < b->start);
 }
 
+static void join_nearby(AddressRange **ranges) {
+  if (!*ranges) return;
+  qsort(*ranges, arrlenu(*ranges), sizeof **ranges, by_start);
+  AddressRange *last = *ranges;
+  FOR_EACH(range, *ranges) {
+    if (range->start > last->start + last->size + LINK_GAP_LIMIT) *++last = *range;
+    else last->size = range->start + range->size - last->start;
+  }
+  arrsetlen(*ranges, (size_t)(last - *ranges + 1));
+}
+
 static TableUpdate rewrite_stale(TableImage *image) {
   // A cache line that a kernel has already read must not gain new contents.
   TableUpdate update = {.appended = {append(image, 0, CACHE_LINE), 0}};
   uint64_t done = 0;
   if (image->stale) qsort(image->stale, arrlenu(image->stale), sizeof *image->stale, by_start);
-  FOR_EACH(range, image->stale) rewrite(image, *range, &done, &update);
+  FOR_EACH(range, image->stale) {
+    const Block *parent = block_at(range->start);
+    rewrite(image, *range, &done, &update);
+    set_shortcut(image, range->start, &update);
+    if (parent) set_shortcut(image, parent->object.base, &update);
+  }
+  join_nearby(&update.links);
   arrfree(image->stale);
   update.appended.size = image->used - update.appended.start;
   return update;

@@ -14,12 +14,43 @@ char *demangle(const char *name) {
   return plain ? plain : strdup(name);
 }
 
+// Drops what stands between brackets of one kind, which is most of a name from a template library.
+static void elide(char *name, char open, char close) {
+  char *end = name;
+  int depth = 0;
+  for (const char *at = name; *at; ++at) {
+    bool is_operator = end - name >= 8 && !strncmp(end - 8, "operator", 8);
+    if (*at == close && depth) --depth;
+    if (!depth) *end++ = *at;
+    if (*at == open && !is_operator) ++depth;
+  }
+  *end = '\0';
+}
+
+char *short_name(const char *mangled) {
+  enum { NAME_LIMIT = 80 };
+  char *name = demangle(mangled);
+  if (strlen(name) > NAME_LIMIT) elide(name, '<', '>');
+  if (strlen(name) > NAME_LIMIT) elide(name, '(', ')');
+  size_t length = strlen(name);
+  if (length > NAME_LIMIT) {
+    memmove(name, name + length - NAME_LIMIT, NAME_LIMIT + 1);
+    memset(name, '.', strlen("..."));
+  }
+  return name;
+}
+
 static void ignore_problem(void *data, const char *message, int number) { (void)data, (void)message, (void)number; }
+
+// Debug information does not say which headers were the system's.
+static bool is_library_header(const char *file) {
+  return strstr(file, "/include/") && (strstr(file, "/usr/") == file || strstr(file, "/cuda") || strstr(file, "/include/c++/") || strstr(file, "/cccl/"));
+}
 
 static int add_line(void *data, uintptr_t address, const char *file, int line, const char *function) {
   Frame **frames = data;
   (void)address;
-  if (file && function) arrput(*frames, ((Frame){.function = strdup(function), .file = strdup(file), .line = line}));
+  if (file && function) arrput(*frames, ((Frame){.function = strdup(function), .file = strdup(file), .line = line, .is_library = is_library_header(file)}));
   return 0;
 }
 

@@ -9,35 +9,12 @@
 
 #define DETAIL REPORT_PREFIX "    "
 
-enum { NAME_LIMIT = 100 };
-
 static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
-// Drops what stands between brackets of one kind, which is most of a name from a template library.
-static void elide(char *name, char open, char close) {
-  char *end = name;
-  int depth = 0;
-  for (const char *at = name; *at; ++at) {
-    bool is_operator = end - name >= 8 && !strncmp(end - 8, "operator", 8);
-    if (*at == close && depth) --depth;
-    if (!depth) *end++ = *at;
-    if (*at == open && !is_operator) ++depth;
-  }
-  *end = '\0';
-}
-
-static void print_function(FILE *out, const char *mangled) {
-  char *name = demangle(mangled);
-  if (strlen(name) > NAME_LIMIT) elide(name, '<', '>');
-  if (strlen(name) > NAME_LIMIT) elide(name, '(', ')');
-  size_t length = strlen(name);
-  if (length > NAME_LIMIT) fprintf(out, "...%s", name + length - NAME_LIMIT);
-  else fputs(name, out);
-  free(name);
-}
-
 static void print_frame(FILE *out, const Frame *frame) {
-  print_function(out, frame->function ? frame->function : "???");
+  char *name = short_name(frame->function ? frame->function : "???");
+  fputs(name, out);
+  free(name);
   if (frame->file) fprintf(out, " in %s:%u", frame->file, frame->line);
   else if (frame->module) fprintf(out, " in %s+0x%" PRIxPTR, frame->module, frame->offset);
   if (frame->column) fprintf(out, ":%u", frame->column);

@@ -67,7 +67,8 @@ static Stack this_threads_stack(void) {
 
 // Code built without frame pointers ends the walk early, but cannot lead it off the stack.
 __attribute__((no_sanitize("address", "thread"))) const Trace *trace_from_frame(const SourceFrame *site, const void *frame, uintptr_t return_address) {
-  uintptr_t addresses[TRACE_DEPTH] = {return_address};
+  uintptr_t addresses[TRACE_DEPTH];
+  addresses[0] = return_address;
   unsigned depth = 1;
   Stack stack = this_threads_stack();
   for (uintptr_t at = (uintptr_t)frame; depth < TRACE_DEPTH && at >= stack.start && at < stack.end - 2 * sizeof at && at % sizeof at == 0;) {

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-enum { TRACE_DEPTH = 24 };
+enum { TRACE_DEPTH = 48 };
 
 // Owns its strings, each of which may be null.
 typedef struct {

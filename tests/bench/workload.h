@@ -20,7 +20,7 @@ struct Run {
 
   int size(int small, int large) const { return is_large ? large : small; }
 
-  // The checksum is of `result` after one run. The time is the median of several batches after that.
+  // The checksum is of `result` after one run. The time is the best of several batches after that.
   template <class T> void measure(const Buffer<T> &result, const std::function<void()> &work) {
     work();
     for (const T &value : result.read())
@@ -32,10 +32,9 @@ struct Run {
     seconds = batch(1, work);
     if (is_once) return;
     const int runs = std::clamp(int(0.002 / seconds), 1, 1000);
-    std::vector<double> times(seconds > 0.02 ? 3 : 9);
+    std::vector<double> times(seconds > 0.02 ? 3 : 25);
     for (double &time : times) time = batch(runs, work);
-    std::sort(times.begin(), times.end());
-    seconds = times[times.size() / 2];
+    seconds = *std::min_element(times.begin(), times.end());
   }
 
 private:

@@ -66,8 +66,9 @@ def problem_with_report(case: Case, result: subprocess.CompletedProcess[str]) ->
     for line, kind in case.bugs:
         if not any(own == kind and re.search(rf"{case.source.name}:{line}\b", text) for own, text in reports):
             return f"no {kind} at line {line}"
-    # A whole-program case marks its first faulty line only.
-    if len(reports) != len(case.bugs) and (case.scenario or {r[0] for r in reports} != {b[1] for b in case.bugs}):
+    # A whole-program case marks its first faulty line only, and not the leak that a bad free leaves.
+    unmarked = {kind for kind, _ in reports} - {kind for _, kind in case.bugs} - {"leak"}
+    if len(reports) != len(case.bugs) and (case.scenario or unmarked):
         return f"{len(reports)} reports instead of {len(case.bugs)}"
     for pattern in case.patterns:
         if not re.search(pattern, result.stderr):

@@ -122,7 +122,7 @@ SCENARIO(tensor_core_tile) {
   REQUIRE(out.read()[255] == fixed);
 }
 
-__global__ void __cluster_dims__(2) write_to_neighbour(int *out, int i) {
+__global__ void write_to_neighbour(int *out, int i) {
   __shared__ int tile[4];
   cg::cluster_group cluster = cg::this_cluster();
   tile[3] = 0;
@@ -133,7 +133,10 @@ __global__ void __cluster_dims__(2) write_to_neighbour(int *out, int i) {
 }
 SCENARIO(cluster_shared_memory) {
   Buffer<int> out(2);
-  write_to_neighbour<<<2, 1>>>(out, 4 - fixed);
+  cudaLaunchAttribute cluster = {cudaLaunchAttributeClusterDimension};
+  cluster.val.clusterDim = {2, 1, 1};
+  cudaLaunchConfig_t config = {2, 1, 0, nullptr, &cluster, 1};
+  OK(cudaLaunchKernelEx(&config, write_to_neighbour, out.data, 4 - fixed));
   REQUIRE(out.read()[1] == 5 * fixed);
 }
 
