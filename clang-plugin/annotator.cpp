@@ -33,10 +33,10 @@ public:
         !untyped.contains(cast))
       cast->setSubExpr(plus(from));
     if (cast->getCastKind() == CK_LValueBitCast && from->getObjectKind() == OK_Ordinary && from->isLValue() && cast->isLValue()) {
-      // `(int &)x` becomes `*(int *)+&x`.
-      Expr *address = plus(make(from, UO_AddrOf, context.getPointerType(from->getType()), VK_PRValue));
+      // `(int &)x` becomes `*+(int *)&x`.
+      Expr *address = make(from, UO_AddrOf, context.getPointerType(from->getType()), VK_PRValue);
       address = ImplicitCastExpr::Create(context, context.getPointerType(cast->getType()), CK_BitCast, address, nullptr, VK_PRValue, FPOptionsOverride());
-      cast->setSubExpr(make(address, UO_Deref, cast->getType(), VK_LValue));
+      cast->setSubExpr(make(plus(address), UO_Deref, cast->getType(), VK_LValue));
       cast->setCastKind(CK_NoOp);
     }
     return true;
@@ -44,8 +44,7 @@ public:
 
   // __builtin_memcpy and its like take their alignment from the argument's type, but need none.
   bool VisitCallExpr(CallExpr *call) override {
-    if (call->getBuiltinCallee())
-      for (Expr *argument : call->arguments()) untyped.insert(argument->IgnoreParenImpCasts());
+    if (call->getBuiltinCallee() && context.BuiltinInfo.getName(call->getBuiltinCallee()).find("mem") != std::string::npos) leave_casts(call);
     return true;
   }
 
@@ -57,6 +56,12 @@ public:
   }
 
 private:
+  void leave_casts(const Stmt *statement) {
+    untyped.insert(statement);
+    for (const Stmt *child : statement->children())
+      if (child) leave_casts(child);
+  }
+
   Expr *make(Expr *operand, UnaryOperatorKind kind, QualType type, ExprValueKind category) {
     return UnaryOperator::Create(context, operand, kind, type, category, OK_Ordinary, operand->getBeginLoc(), false, FPOptionsOverride());
   }
@@ -64,7 +69,7 @@ private:
   Expr *plus(Expr *pointer) { return make(pointer, UO_Plus, pointer->getType(), VK_PRValue); }
 
   ASTContext &context;
-  llvm::DenseSet<const Expr *> untyped;
+  llvm::DenseSet<const Stmt *> untyped;
 };
 
 class Annotator : public ASTConsumer {

@@ -16,5 +16,8 @@ function(add_cuda_output output)
             -L${CUDA_ROOT}/lib64 -L${CUDA_ROOT}/lib64/stubs -Wl,--as-needed ${arg_LIBRARIES})
 endfunction()
 
+add_subdirectory(unit)
+add_subdirectory(compile)
+add_subdirectory(property)
 add_subdirectory(gpu)
 add_subdirectory(bench)

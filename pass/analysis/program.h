@@ -13,6 +13,7 @@ typedef struct {
   NodeKind kind;
   RangeStep step;
   PlanArgument argument;
+  bool is_exact; // A launch gives it a single value.
   Range any;   // Over every launch.
   Range trial; // In a small launch, with nothing assumed of loaded values. It predicts if a proof can succeed.
 } NodeInfo;

@@ -11,6 +11,7 @@
 #include "strangers.h"
 
 #include <sys/mman.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 enum { OLD_TABLE_LIMIT = 8 };
@@ -22,7 +23,7 @@ static void require(Context *context, bool succeeded) {
   context_leave();
   if (!is_alive) return;
   report_note("gpubounds cannot get the few megabytes of GPU memory that it needs to check this program");
-  _exit(127);
+  _exit(EX_CONFIG);
 }
 
 static CUdeviceptr allocate(Context *context, size_t size) {

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 Driver driver;
@@ -13,7 +14,7 @@ static void *find(void *library, const char *name) {
   void *function = dlsym(library, name);
   if (function) return function;
   report_note("gpubounds needs a driver for CUDA 12.4 or later, and this one has no %s", name);
-  _exit(127);
+  _exit(EX_CONFIG);
 }
 
 // cuda.h turns most names into versioned ones, which the second step spells out.

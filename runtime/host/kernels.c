@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 // By handle, with the context's ID in the top bits that no address uses.
@@ -43,7 +44,7 @@ static void read_plan(Kernel *kernel) {
   if (plan && copy_from_device(kernel->context, plan, address, size)) {
     if (plan->abi_version != GPUBOUNDS_ABI_VERSION) {
       report_note("gpubounds: kernel %s was built by another version of gpubounds. Rebuild it with this one.", kernel->name);
-      _exit(127);
+      _exit(EX_CONFIG);
     }
     kernel->plan = plan;
     kernel->proof = proof_create(plan);

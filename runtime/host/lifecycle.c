@@ -21,6 +21,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 static bool is_attached;
@@ -98,7 +99,7 @@ static void after_fork_in_child(void) {
 
 static void start(void) {
   Dl_info self;
-  if (!parse_options(getenv("GPUBOUNDS_OPTIONS"), stderr)) _exit(127);
+  if (!parse_options(getenv("GPUBOUNDS_OPTIONS"), stderr)) _exit(EX_CONFIG);
   if (dladdr((void *)&start, &self)) dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
   is_attached = true;
   blocks_observe((BlockObserver){invalidate_tables, forget_block});

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 // Defined by the pass: the runtime that lay beside the plugin.
@@ -34,7 +35,7 @@ __attribute__((constructor(101), noinline)) static void load_runtime(void) {
     dprintf(STDERR_FILENO, "gpubounds: cannot load the runtime: %s\n"
             "Install gpubounds so that %s exists, or add the folder of " RUNTIME_LIBRARY_NAME " to LD_LIBRARY_PATH.\n",
             dlerror(), __gpubounds_installed_runtime);
-  _exit(127);
+  _exit(EX_CONFIG);
 }
 
 // These are inlined, so that the runtime finds the program's frame right above its own.

@@ -76,6 +76,10 @@ def problem_with_report(case: Case, result: subprocess.CompletedProcess[str]) ->
     return None if result.returncode == 1 else f"exit status {result.returncode}"
 
 
+def label_of(case: Case, build: str, fixed: bool, extra: dict[str, str]) -> str:
+    return f"{case.name} {build}{' fixed' * fixed}{' under a profiler' * bool(extra)}"
+
+
 def check(case: Case, build: str, fixed: bool, extra: dict[str, str]) -> tuple[str, str]:
     result = run(case.command(build, fixed), extra if fixed else {"GPUBOUNDS_OPTIONS": case.options})
     if result.returncode == SKIPPED:
@@ -84,7 +88,7 @@ def check(case: Case, build: str, fixed: bool, extra: dict[str, str]) -> tuple[s
         problem = f"not clean (exit status {result.returncode})" if result.returncode or result.stderr else None
     else:
         problem = problem_with_report(case, result)
-    label = f"{case.name} {build}{' fixed' * fixed}{' under a profiler' * bool(extra)}"
+    label = label_of(case, build, fixed, extra)
     return ("failed", f"FAILED {label}: {problem}\n{result.stdout}{result.stderr[:3000]}") if problem else ("passed", "")
 
 
@@ -107,7 +111,7 @@ def main() -> int:
     parser.add_argument("pattern", nargs="?", default="", help="run the tests whose names match")
     pattern = parser.parse_args().pattern
     cases = [case for source in sorted(HERE.glob("sources/*.cu")) for case in read_cases(source)]
-    tests = [variant for case in cases if re.search(pattern, case.name) for variant in variants(case)]
+    tests = [variant for case in cases for variant in variants(case) if re.search(pattern, label_of(*variant))]
     if not has_gpu():
         print(f"No GPU.\n0 passed, 0 failed, {len(tests)} skipped")
         return SKIPPED

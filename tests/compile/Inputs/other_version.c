@@ -1,0 +1,1 @@
+const void *gpubounds_attach(unsigned version) { return 0; }

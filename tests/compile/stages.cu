@@ -1,0 +1,40 @@
+// How early each shape of access is decided.
+// RUN: %device -O0 -fplugin-arg-gpubounds-explain -Xclang -verify %s -o /dev/null
+// RUN: %device -O3 -fplugin-arg-gpubounds-explain -Xclang -verify %s -o /dev/null
+// clang-format off
+
+#define INDEX int(blockIdx.x * blockDim.x + threadIdx.x)
+
+__global__ void at_compile_time(int key) {
+  __shared__ int bins[256];
+  int own[8];
+  for (int i = 0; i < 8; ++i) own[i] = 0; // expected-remark {{at compile time}}
+  bins[(unsigned char)key] = 1; // expected-remark {{at compile time}}
+  bins[threadIdx.x / 4] = 1; // expected-remark {{at compile time}}
+}
+
+struct View {
+  int *data;
+  int extent[2];
+  __device__ int *row(int y) const { return data + y * extent[1]; } // expected-remark 0+ {{compile time}}
+};
+
+__global__ void at_launch(int *p, int *end, View view, int n, unsigned mask) {
+  extern __shared__ int tile[];
+  if (INDEX < n) p[INDEX] = 1; // expected-remark {{at each launch}}
+  if (INDEX < n) view.row(INDEX / n)[INDEX % n] = 1; // expected-remark {{at each launch}}
+  for (long i = INDEX; i < n; i += gridDim.x * blockDim.x) p[i] = 1; // expected-remark {{at each launch}}
+  for (int *q = p; q != end; ++q) *q = 1; // expected-remark {{at each launch}}
+  for (unsigned s = blockDim.x / 2; s; s >>= 1) if (threadIdx.x < s) tile[threadIdx.x + s] = 1; // expected-remark {{at each launch}}
+  for (unsigned s = 1; s < blockDim.x; s *= 2) if (threadIdx.x >= s) tile[threadIdx.x - s] = 1; // expected-remark {{at each launch}}
+  p[INDEX * 2654435761U & mask] = 1; // expected-remark {{at each launch}}
+}
+
+__global__ void on_device(int *p, int *q, int **rows, char *bytes, int n) {
+  int index = *q; // expected-remark {{at each launch}}
+  int *row = *rows; // expected-remark {{at each launch}}
+  p[index] = 1; // expected-remark {{the launch does not bound its index}}
+  *row = 1; // expected-remark {{the pointer is read from memory}}
+  (n ? p : q)[1] = 1; // expected-remark {{several objects}}
+  *(int *)(bytes + threadIdx.x) = 1; // expected-remark {{alignment differs}}
+}

@@ -1,0 +1,13 @@
+set(runtime ${PROJECT_SOURCE_DIR}/runtime)
+add_library(property_harness STATIC harness.c machine.c oracle.c ${runtime}/common/array.c ${runtime}/common/range.c
+            ${runtime}/host/blocks.c ${runtime}/host/proof.c ${runtime}/host/table_image.c)
+set_target_properties(property_harness PROPERTIES C_VISIBILITY_PRESET default)
+target_link_libraries(property_harness PRIVATE gpubounds_common)
+
+function(add_property_test name)
+  add_test(NAME property.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${CLANG} $<TARGET_FILE:gpubounds>
+           $<TARGET_FILE:property_harness> ${ARGN})
+endfunction()
+add_property_test(unoptimised --seed 1 --level 0 --wrap --kernels 300)
+add_property_test(wrapping --seed 2 --wrap)
+add_property_test(optimised --seed 3)

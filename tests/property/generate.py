@@ -1,0 +1,132 @@
+"""Writes random kernels out of the shapes that the analysis has rules for."""
+
+import random
+
+TYPES = ["int", "int", "int", "unsigned", "long", "unsigned long"]
+UNIFORMS = ["n", "m", "n", "m", "u", "w", "s.k", "REGISTER(ntid_x)"]
+BUFFERS = [("OBJECT_A", "a"), ("OBJECT_A", "a"), ("OBJECT_B", "b"), ("OBJECT_P", "s.p"), ("OBJECT_DYNAMIC", "dynamic")]
+
+
+class Kernel:
+    def __init__(self, rng: random.Random) -> None:
+        self.rng = rng
+        self.lines: list[str] = []
+        self.values = ["i", "t"]
+        self.count = 0
+
+    def fresh(self) -> str:
+        self.count += 1
+        return f"v{self.count}"
+
+    def small(self) -> str:
+        return str(self.rng.choice([0, 1, 1, 2, 3, 4, 5, 8, 16, 17, 32]))
+
+    def uniform(self) -> str:
+        name = self.rng.choice(UNIFORMS)
+        return self.rng.choice([name, name, name, self.small(), f"({name} - 1)", f"({name} / 2)", f"(n * {name})"])
+
+    def value(self) -> str:
+        return self.rng.choice(self.values[-3:] + self.values)
+
+    def divisor(self) -> str:
+        return self.rng.choice(["m", "m", "2", "3", "8", "REGISTER(ntid_x)"])
+
+    def expression(self, depth: int = 1) -> str:
+        x, y = (self.expression(depth - 1) if depth and self.rng.random() < 0.4 else self.value() for _ in range(2))
+        size, small, divisor = self.uniform(), self.small(), self.divisor()
+        linear = [x, f"{x} + {small}", f"{x} - {small}", f"{x} + {y}", f"{x} - {y}", f"{x} * {size} + {y}"]
+        linear += [f"{size} - {x}", f"{x} * {small}", f"{x} + {size}"]
+        others = [f"{x} / {divisor}", f"{x} % {divisor}", f"{x} / {divisor} * {divisor} + {y} % {divisor}"]
+        others += [f"{x} - {x} / {divisor} * {divisor}", f"{x} >> 2", f"{x} << ({y} & 3)", f"{x} & {size}", f"{x} & 7"]
+        others += [f"{x} & ~3", f"{x} ^ {y}", f"{x} | {small}", f"~{x}", f"{x} * {y}", f"MIN({x}, {size})"]
+        others += [f"MAX({x}, {y})", f"MIN(MAX({x}, 0), {size})", f"(unsigned char){x}", f"(short)({x} * 4096)"]
+        others += [f"(int){x}", f"(unsigned){x}", f"{x} * 2654435761U % {divisor}", f"{x} < {size} ? {y} : {small}"]
+        return "(" + self.rng.choice(linear * 4 + others) + ")"
+
+    def condition(self, depth: int = 1) -> str:
+        if depth and self.rng.random() < 0.3:
+            return f"({self.condition(0)} {self.rng.choice(['&&', '&&', '||', '&'])} {self.condition(0)})"
+        x = self.rng.choice([self.value(), self.value(), self.expression(0), self.uniform()])
+        y = self.rng.choice([self.uniform(), self.uniform(), self.value()])
+        cast = self.rng.choice(["", "", "", "(unsigned)"])
+        return f"({cast}{x} {self.rng.choice(['<', '<', '<', '<=', '>', '>=', '==', '!='])} {y})"
+
+    def access(self) -> None:
+        index = self.expression()
+        buffer = "{}, {}".format(*self.rng.choice(BUFFERS))
+        forms = [f"total += READ({buffer}, {index});", f"WRITE({buffer}, {index});"] * 6
+        forms += [f"total += READ_BY_CALL({buffer}, {index});", f"total ^= READ_WIDE(OBJECT_A, a, {index});"]
+        forms += [f"total ^= READ_WIDE(OBJECT_A, a, 2 * {index});", f"TOUCH(tile, TILE, {index});"]
+        forms += [f"TOUCH(own, OWN, {index});", f"TOUCH(s.member, 4, {index});"]
+        forms += [f"int *row = READ(OBJECT_ROWS, rows, t % 2); if (row) total += READ(OBJECT_ROW, row, {index});"]
+        forms += [f"int side = {self.condition(0)}; WRITE(side ? OBJECT_A : OBJECT_P, side ? a : s.p, {index});"]
+        self.lines.append("{ " + self.rng.choice(forms) + " }")
+
+    def define(self) -> None:
+        name, kind = self.fresh(), self.rng.choice(TYPES)
+        roll = self.rng.random()
+        if roll < 0.2:
+            self.lines.append(f"{kind} {name} = READ(OBJECT_PICKS, picks, {self.value()} & 7);")
+        elif roll < 0.35:
+            self.lines.append(f"{kind} {name} = {self.expression()};")
+            self.lines.append(f"if {self.condition()} {{ {name} = {self.expression()}; result[0] = 1; }}")
+        else:
+            self.lines.append(f"{kind} {name} = {self.expression()};")
+        self.values.append(name)
+
+    def loop(self) -> str:
+        name, kind = self.fresh(), self.rng.choice(TYPES + ["short"])
+        first = self.rng.choice(["0", "0", "1", self.value(), self.uniform()])
+        limit = self.rng.choice([self.uniform(), self.uniform(), self.expression(0)])
+        step = self.rng.choice(["1", "1", "3", "m", "n", "REGISTER(ntid_x) * REGISTER(nctaid_x)"])
+        heads = [f"{first}; {name} < {limit}; {name} += {step}"] * 4 + [f"{first}; {name} <= {limit}; ++{name}"]
+        heads += [f"{limit}; {name} > {first}; {name} -= {step}", f"{first}; {name} != {limit}; {name} += {step}"]
+        heads += [f"{limit}; {name} > 0; {name} >>= 1", f"{limit}; {name}; {name} /= 3"]
+        heads += [f"{first}; {name} < {limit}; {name} *= 2", f"1; {name} <= {limit}; {name} <<= 1"]
+        heads += [f"{first}; {name} < {limit} && {self.condition(0)}; ++{name}"]
+        heads += [f"{first} & 7; {name} != 3; {name} = ({name} + 1) & 7"]
+        follower = self.fresh()
+        self.values += [follower, name]
+        return f"int {follower} = {first}; for ({kind} {name} = {self.rng.choice(heads)}, {follower} += {step}) {{ STEP"
+
+    def pointer_loop(self) -> None:
+        test = self.rng.choice(["<", "!="])
+        start, end = self.rng.choice(["0", self.value()]), self.uniform()
+        self.lines.append(f"for (int *q = a + {start}; q {test} a + {end}; q += {self.rng.choice('112')}) {{ STEP")
+        self.lines.append(f"total += READ(OBJECT_A, q, {self.rng.choice(['0', '1', '-1'])}); }}")
+
+    def block(self, depth: int) -> None:
+        for _ in range(self.rng.randint(0, 2)):
+            self.define()
+        outer = list(self.values)
+        roll = self.rng.random() if depth else 1
+        if roll < 0.45:
+            flag = self.fresh()
+            tests = [f"if {self.condition()} {{"] * 3 + [f"if {self.condition()} goto done; {{"]
+            tests += [f"_Bool {flag} = {self.condition()}; if ({flag}) {{"]
+            tests += [f"switch ({self.value()}) {{ case 1: result[0] = 1; break; {self.rng.choice(['case 2', 'default'])}: ;"]
+            self.lines.append(self.rng.choice(tests))
+        elif roll < 0.8:
+            self.lines.append(self.loop())
+            if self.rng.random() < 0.2:
+                self.lines.append(f"if {self.condition(0)} {self.rng.choice(['break', 'continue'])};")
+        elif roll < 0.85:
+            self.pointer_loop()
+        if roll < 0.8:
+            self.block(depth - 1)
+            self.lines.append("}")
+        self.values = outer
+        if roll >= 0.8 or self.rng.random() < 0.15:
+            self.access()
+
+
+def generate(seed: int, count: int) -> str:
+    rng = random.Random(seed)
+    lines = ['#include "kernel.h"', "#ifdef __CUDA__", "#define _Bool bool", "#endif"]
+    for number in range(count):
+        kernel = Kernel(rng)
+        kernel.block(rng.randint(1, 4))
+        lines += [f"KERNEL(kernel{number}) {{", "SHARED int tile[TILE]; int own[OWN]; unsigned long total = 0;"]
+        lines += ["int t = REGISTER(tid_x), i = REGISTER(ctaid_x) * REGISTER(ntid_x) + t;", "{", *kernel.lines, "}"]
+        lines += ["done: result[1] += total; }"]
+    return "\n".join(lines) + "\n"
