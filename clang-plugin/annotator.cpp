@@ -21,7 +21,8 @@ public:
   explicit BodyVisitor(ASTContext &context) : context(context) {}
 
   bool TraverseDecl(Decl *declaration) override {
-    return !declaration || declaration->isTemplated() || DynamicRecursiveASTVisitor::TraverseDecl(declaration);
+    return !declaration || declaration->isTemplated() ||
+           DynamicRecursiveASTVisitor::TraverseDecl(declaration);
   }
 
   // Clang gives `*(int *)(bytes + 1)` the alignment of `bytes`, as if it were a packed member. It does
@@ -29,13 +30,15 @@ public:
   bool VisitExplicitCastExpr(ExplicitCastExpr *cast) override {
     Expr *from = cast->getSubExpr();
     const auto *unary = dyn_cast<UnaryOperator>(from);
-    if (cast->getCastKind() == CK_BitCast && from->getType()->isPointerType() && !(unary && unary->getOpcode() == UO_Plus) &&
-        !untyped.contains(cast))
+    if (cast->getCastKind() == CK_BitCast && from->getType()->isPointerType() &&
+        !(unary && unary->getOpcode() == UO_Plus) && !untyped.contains(cast))
       cast->setSubExpr(plus(from));
-    if (cast->getCastKind() == CK_LValueBitCast && from->getObjectKind() == OK_Ordinary && from->isLValue() && cast->isLValue()) {
+    if (cast->getCastKind() == CK_LValueBitCast && from->getObjectKind() == OK_Ordinary && from->isLValue() &&
+        cast->isLValue()) {
       // `(int &)x` becomes `*+(int *)&x`.
       Expr *address = make(from, UO_AddrOf, context.getPointerType(from->getType()), VK_PRValue);
-      address = ImplicitCastExpr::Create(context, context.getPointerType(cast->getType()), CK_BitCast, address, nullptr, VK_PRValue, FPOptionsOverride());
+      address = ImplicitCastExpr::Create(context, context.getPointerType(cast->getType()), CK_BitCast,
+                                         address, nullptr, VK_PRValue, FPOptionsOverride());
       cast->setSubExpr(make(plus(address), UO_Deref, cast->getType(), VK_LValue));
       cast->setCastKind(CK_NoOp);
     }
@@ -44,12 +47,15 @@ public:
 
   // __builtin_memcpy and its like take their alignment from the argument's type, but need none.
   bool VisitCallExpr(CallExpr *call) override {
-    if (call->getBuiltinCallee() && context.BuiltinInfo.getName(call->getBuiltinCallee()).find("mem") != std::string::npos) leave_casts(call);
+    if (call->getBuiltinCallee() &&
+        context.BuiltinInfo.getName(call->getBuiltinCallee()).find("mem") != std::string::npos)
+      leave_casts(call);
     return true;
   }
 
   bool VisitVarDecl(VarDecl *variable) override {
-    if (variable->isLocalVarDecl() && variable->hasLocalStorage() && variable->getIdentifier() && !variable->hasAttr<AnnotateAttr>() &&
+    if (variable->isLocalVarDecl() && variable->hasLocalStorage() && variable->getIdentifier() &&
+        !variable->hasAttr<AnnotateAttr>() &&
         (variable->getType()->isArrayType() || variable->getType()->isRecordType()))
       annotate(variable, VARIABLE_ANNOTATION + variable->getName());
     return true;
@@ -63,7 +69,8 @@ private:
   }
 
   Expr *make(Expr *operand, UnaryOperatorKind kind, QualType type, ExprValueKind category) {
-    return UnaryOperator::Create(context, operand, kind, type, category, OK_Ordinary, operand->getBeginLoc(), false, FPOptionsOverride());
+    return UnaryOperator::Create(context, operand, kind, type, category, OK_Ordinary, operand->getBeginLoc(),
+                                 false, FPOptionsOverride());
   }
 
   Expr *plus(Expr *pointer) { return make(pointer, UO_Plus, pointer->getType(), VK_PRValue); }
@@ -85,7 +92,8 @@ public:
     if (!record || record->isUnion() || record->isDependentType() || record->isInvalidDecl()) return;
     FieldDecl *array = nullptr;
     for (FieldDecl *field : record->fields()) {
-      const int64_t size = array ? tag->getASTContext().getTypeSizeInChars(array->getType()).getQuantity() : 0;
+      const int64_t size =
+          array ? tag->getASTContext().getTypeSizeInChars(array->getType()).getQuantity() : 0;
       if (size) annotate(array, MEMBER_ANNOTATION + llvm::Twine(size) + " " + array->getName());
       array = field->getType()->isConstantArrayType() ? field : nullptr;
     }

@@ -16,30 +16,38 @@
 
 namespace {
 
-const ClangCompiler &backing(const Compiler *compiler) { return *static_cast<const ClangCompiler *>(compiler); }
+const ClangCompiler &backing(const Compiler *compiler) {
+  return *static_cast<const ClangCompiler *>(compiler);
+}
 
 clang::SourceLocation source_location(const Compiler *compiler, const Location *location) {
   const clang::CompilerInstance &instance = backing(compiler).instance;
   const clang::OptionalFileEntryRef file = instance.getFileManager().getOptionalFileRef(location->file);
   if (!file || !location->line) return {};
-  return instance.getSourceManager().translateFileLineCol(&file->getFileEntry(), location->line, std::max(location->column, 1U));
+  return instance.getSourceManager().translateFileLineCol(&file->getFileEntry(), location->line,
+                                                          std::max(location->column, 1U));
 }
 
 // Clang's own diagnostics for plugins honour -Werror, -w and pragmas, which custom ones do not.
-template <unsigned Diagnostic> void diagnose(const Compiler *compiler, const Location *location, const char *text) {
+template <unsigned Diagnostic>
+void diagnose(const Compiler *compiler, const Location *location, const char *text) {
   backing(compiler).instance.getDiagnostics().Report(source_location(compiler, location), Diagnostic) << text;
 }
 
 void remark_at(const Compiler *compiler, const Location *location, const char *text) {
   clang::DiagnosticsEngine &diagnostics = backing(compiler).instance.getDiagnostics();
-  diagnostics.Report(source_location(compiler, location), diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Remark, "%0")) << text;
+  diagnostics.Report(source_location(compiler, location),
+                     diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Remark, "%0"))
+      << text;
 }
 
 bool is_listed(const Compiler *compiler, const Location *location) {
   return llvm::any_of(backing(compiler).ignore_lists, [location](const auto &list) {
     const std::string signature = llvm::demangle(location->function);
-    return list->inSection("gpubounds", "src", location->file) || list->inSection("gpubounds", "fun", location->function) ||
-           list->inSection("gpubounds", "fun", llvm::StringRef(signature).split('(').first.rsplit(' ').second) ||
+    return list->inSection("gpubounds", "src", location->file) ||
+           list->inSection("gpubounds", "fun", location->function) ||
+           list->inSection("gpubounds", "fun",
+                           llvm::StringRef(signature).split('(').first.rsplit(' ').second) ||
            list->inSection("gpubounds", "fun", llvm::StringRef(signature).split('(').first);
   });
 }
@@ -47,7 +55,8 @@ bool is_listed(const Compiler *compiler, const Location *location) {
 std::string runtime_beside_plugin() {
   Dl_info plugin;
   llvm::SmallString<256> path;
-  if (!dladdr(reinterpret_cast<void *>(&gpubounds_instrument), &plugin) || llvm::sys::fs::real_path(plugin.dli_fname, path))
+  if (!dladdr(reinterpret_cast<void *>(&gpubounds_instrument), &plugin) ||
+      llvm::sys::fs::real_path(plugin.dli_fname, path))
     return RUNTIME_LIBRARY_NAME;
   llvm::sys::path::remove_filename(path);
   llvm::sys::path::append(path, RUNTIME_LIBRARY_NAME);
@@ -56,7 +65,8 @@ std::string runtime_beside_plugin() {
 
 // Each architecture is compiled by itself, and only the newest one warns.
 bool is_newest_architecture(const clang::CompilerInstance &instance) {
-  const llvm::StringRef own = llvm::StringRef(instance.getTargetOpts().CPU).drop_until(llvm::isDigit).take_while(llvm::isDigit);
+  const llvm::StringRef own =
+      llvm::StringRef(instance.getTargetOpts().CPU).drop_until(llvm::isDigit).take_while(llvm::isDigit);
   for (const auto &[macro, is_undefined] : instance.getPreprocessorOpts().Macros)
     if (llvm::StringRef list = macro; list.consume_front("__CUDA_ARCH_LIST__="))
       return list.substr(list.rfind(',') + 1).drop_back() == own;
@@ -68,7 +78,8 @@ bool is_newest_architecture(const clang::CompilerInstance &instance) {
 ClangCompiler::ClangCompiler(clang::CompilerInstance &instance, const std::vector<std::string> &options)
     : Compiler(), instance(instance), runtime(runtime_beside_plugin()) {
   for (const auto &entry : instance.getHeaderSearchOpts().UserEntries)
-    if (entry.Group != clang::frontend::Quoted && entry.Group != clang::frontend::Angled) folders.push_back(entry.Path.c_str());
+    if (entry.Group != clang::frontend::Quoted && entry.Group != clang::frontend::Angled)
+      folders.push_back(entry.Path.c_str());
   runtime_path = runtime.c_str();
   system_folders = folders.data();
   system_folder_count = folders.size();
@@ -79,10 +90,14 @@ ClangCompiler::ClangCompiler(clang::CompilerInstance &instance, const std::vecto
   remark = remark_at;
   ignores = is_listed;
   for (llvm::StringRef option : options) {
-    if (option == "list-unchecked") lists_unchecked = true;
-    else if (option == "explain") explains = true;
-    else if (option.consume_front("ignorelist=")) read_ignore_list(option);
-    else error("unknown option '" + option + "'; the options are explain, list-unchecked and ignorelist=FILE");
+    if (option == "list-unchecked")
+      lists_unchecked = true;
+    else if (option == "explain")
+      explains = true;
+    else if (option.consume_front("ignorelist="))
+      read_ignore_list(option);
+    else
+      error("unknown option '" + option + "'; the options are explain, list-unchecked and ignorelist=FILE");
   }
 }
 
@@ -96,7 +111,8 @@ void ClangCompiler::read_ignore_list(llvm::StringRef path) {
   if (file) {
     llvm::StringRef text = (*file)->getBuffer();
     text.consume_front("\xef\xbb\xbf");
-    if (auto list = llvm::SpecialCaseList::create(llvm::MemoryBuffer::getMemBufferCopy(text).get(), problem)) ignore_lists.push_back(std::move(list));
+    if (auto list = llvm::SpecialCaseList::create(llvm::MemoryBuffer::getMemBufferCopy(text).get(), problem))
+      ignore_lists.push_back(std::move(list));
   }
   if (!problem.empty()) error("cannot read the ignore list " + path + ": " + problem);
 }

@@ -18,7 +18,8 @@ struct Pass : llvm::PassInfoMixin<Pass> {
     functions.clear();
     compiler->simplifier = reinterpret_cast<Simplifier *>(&functions);
     gpubounds_instrument(llvm::wrap(&module), compiler.get());
-    if (llvm::verifyModule(module, &llvm::errs())) llvm::reportFatalInternalError("gpubounds produced invalid IR");
+    if (llvm::verifyModule(module, &llvm::errs()))
+      llvm::reportFatalInternalError("gpubounds produced invalid IR");
     return llvm::PreservedAnalyses::none();
   }
 
@@ -28,23 +29,31 @@ struct Pass : llvm::PassInfoMixin<Pass> {
 class Action : public clang::PluginASTAction {
   ActionType getActionType() override { return AddBeforeMainAction; }
 
-  bool ParseArgs(const clang::CompilerInstance & /*instance*/, const std::vector<std::string> &given) override {
+  bool ParseArgs(const clang::CompilerInstance & /*instance*/,
+                 const std::vector<std::string> &given) override {
     options = given;
     return true;
   }
 
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &instance, llvm::StringRef /*file*/) override {
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &instance,
+                                                        llvm::StringRef /*file*/) override {
     auto compiler = std::make_shared<ClangCompiler>(instance, options);
     clang::CodeGenOptions &code = instance.getCodeGenOpts();
     const bool is_device = instance.getLangOpts().CUDAIsDevice;
     if (code.DisableLLVMPasses)
-      compiler->error("-save-temps and -disable-llvm-passes would leave the program unchecked; build without them");
+      compiler->error(
+          "-save-temps and -disable-llvm-passes would leave the program unchecked; build without them");
     // Source locations and the ends of scopes reach the IR without -g and at -O0.
-    if (code.getDebugInfo() == llvm::codegenoptions::NoDebugInfo) code.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+    // The host also keeps its line tables, for backtraces.
+    if (code.getDebugInfo() <= llvm::codegenoptions::LocTrackingOnly)
+      code.setDebugInfo(is_device ? llvm::codegenoptions::LocTrackingOnly
+                                  : llvm::codegenoptions::DebugLineTablesOnly);
     if (is_device) code.SanitizeAddressUseAfterScope = true;
     code.PassBuilderCallbacks.emplace_back([compiler](llvm::PassBuilder &builder) {
       builder.registerPipelineStartEPCallback(
-          [compiler](llvm::ModulePassManager &passes, llvm::OptimizationLevel) { passes.addPass(Pass{{}, compiler}); });
+          [compiler](llvm::ModulePassManager &passes, llvm::OptimizationLevel) {
+            passes.addPass(Pass{{}, compiler});
+          });
     });
     clang::Preprocessor &preprocessor = instance.getPreprocessor();
     preprocessor.setPredefines("#define __GPUBOUNDS__ 1\n" + preprocessor.getPredefines());
@@ -54,6 +63,7 @@ class Action : public clang::PluginASTAction {
   std::vector<std::string> options;
 };
 
-const clang::FrontendPluginRegistry::Add<Action> registration("gpubounds", "Checks the memory accesses of CUDA code");
+const clang::FrontendPluginRegistry::Add<Action> registration("gpubounds",
+                                                              "Checks the memory accesses of CUDA code");
 
 } // namespace

@@ -14,6 +14,7 @@ extern "C" {
 #endif
 int gpuboundsSliceAllocated(const void *start, size_t size);
 int gpuboundsSliceFreed(const void *start);
+int gpuboundsExpectFailures(int change);
 #ifdef __cplusplus
 }
 #endif
@@ -22,11 +23,17 @@ int gpuboundsSliceFreed(const void *start);
 #define gpubounds_slice_allocated(start, size) ((void)gpuboundsSliceAllocated(start, size))
 #define gpubounds_slice_freed(start) ((void)gpuboundsSliceFreed(start))
 
+// Between these, the CUDA calls that fail in this thread are not reported. They nest.
+#define gpubounds_expect_failures_begin() ((void)gpuboundsExpectFailures(1))
+#define gpubounds_expect_failures_end() ((void)gpuboundsExpectFailures(-1))
+
 #else
 
 #define GPUBOUNDS_UNCHECKED
 #define gpubounds_slice_allocated(start, size) ((void)(start), (void)(size))
 #define gpubounds_slice_freed(start) ((void)(start))
+#define gpubounds_expect_failures_begin() ((void)0)
+#define gpubounds_expect_failures_end() ((void)0)
 
 #endif
 #endif

@@ -3,7 +3,7 @@ file(STRINGS ${CUPTI_INCLUDE_DIR}/cupti_runtime_cbid.h runtime_names REGEX "_CBI
 file(STRINGS ${CUPTI_INCLUDE_DIR}/cupti_driver_cbid.h driver_names REGEX "_CBID_cu")
 list(TRANSFORM runtime_names REPLACE ".*_CBID_([A-Za-z0-9_]+)_v[0-9]+ *=.*" "\\1")
 list(TRANSFORM driver_names REPLACE ".*_CBID_([A-Za-z0-9_]+).*" "\\1")
-set(names ${runtime_names} ${driver_names} __cudaPushCallConfiguration gpuboundsSliceAllocated gpuboundsSliceFreed)
+set(names ${runtime_names} ${driver_names} __cudaPushCallConfiguration gpuboundsSliceAllocated gpuboundsSliceFreed gpuboundsExpectFailures)
 list(SORT names)
 list(REMOVE_DUPLICATES names)
 list(JOIN names "\",\n\"" names)

@@ -32,21 +32,24 @@ typedef struct {
 static void list_unchecked(Device *device, const UncheckedAccess *unchecked) {
   const Compiler *compiler = device->unit->compiler;
   FOR_EACH(access, unchecked) {
-    Location place = location_at(device->unit, user_frame(device->unit, LLVMInstructionGetDebugLoc(access->instruction)));
+    Location place =
+        location_at(device->unit, user_frame(device->unit, LLVMInstructionGetDebugLoc(access->instruction)));
     char text[256];
     (void)snprintf(text, sizeof text, "access is not checked: %s [gpubounds-unchecked]", access->reason);
-    if (memo_add(&device->warned, KEY(place.file, place.line, access->reason))) compiler->remark(compiler, &place, text);
+    if (memo_add(&device->warned, KEY(place.file, place.line, access->reason)))
+      compiler->remark(compiler, &place, text);
   }
 }
 
-static Subject subject_create(Device *device, Value function) {
+static Subject subject_create(Device *device, Value function, bool is_cautious) {
   const Compiler *compiler = device->unit->compiler;
   UncheckedAccess *unchecked = mark_special_accesses(device->unit, function);
   Subject subject = {.analysis = analysis_create(device->unit, function)};
-  subject.accesses = decide_accesses(&subject.analysis);
-  if (compiler->wants_warnings) warn_of_certain_faults(&subject.analysis, subject.accesses, &device->warned);
-  if (compiler->wants_warnings && compiler->explains) explain_accesses(&subject.analysis, subject.accesses, &device->warned);
-  if (compiler->wants_warnings && compiler->lists_unchecked) list_unchecked(device, unchecked);
+  subject.accesses = decide_accesses(&subject.analysis, is_cautious);
+  bool speaks = compiler->wants_warnings && !is_cautious;
+  if (speaks) warn_of_certain_faults(&subject.analysis, subject.accesses, &device->warned);
+  if (speaks && compiler->explains) explain_accesses(&subject.analysis, subject.accesses, &device->warned);
+  if (speaks && compiler->lists_unchecked) list_unchecked(device, unchecked);
   arrfree(unchecked);
   return subject;
 }
@@ -56,12 +59,16 @@ static void subject_destroy(Subject *subject) {
   analysis_destroy(&subject->analysis);
 }
 
+static bool calls_flat_copies(Device *device, Value function) {
+  FOR_INSTRUCTIONS(instruction, function)
+    if (flat_callee(&device->copies, instruction)) return true;
+  return false;
+}
+
 static bool has_checks(Device *device, const Subject *subject, Stage first_stage) {
   FOR_EACH(access, subject->accesses)
     if (has_check_from(access, first_stage)) return true;
-  FOR_INSTRUCTIONS(instruction, subject->analysis.function)
-    if (flat_callee(&device->copies, instruction)) return true;
-  return uses_heap(subject->analysis.function);
+  return calls_flat_copies(device, subject->analysis.function) || uses_heap(subject->analysis.function);
 }
 
 static Value checked_callee(Device *device, FlatCopy *flat);
@@ -77,7 +84,7 @@ static bool add_checks(Device *device, Subject *subject, Emitter emitter) {
     FlatCopy *flat = flat_callee(&device->copies, instruction);
     if (flat) arrput(calls, ((ScopedCall){instruction, checked_callee(device, flat)}));
   }
-  bool needs_table = instrument_function(&emitter, subject->accesses, calls) || calls;
+  bool needs_table = instrument_function(&emitter, subject->accesses, calls);
   arrfree(calls);
   return needs_table;
 }
@@ -85,51 +92,78 @@ static bool add_checks(Device *device, Subject *subject, Emitter emitter) {
 static Value checked_callee(Device *device, FlatCopy *flat) {
   Value callee = memo_get(&device->callees, KEY(flat));
   if (callee) return callee;
-  callee = shim_clone_function(flat->copy, &device->unit->pointer, 1);
+  Type hidden[] = {LLVMPointerTypeInContext(device->unit->context, ADDRESS_SPACE_LOCAL),
+                   device->unit->pointer};
+  callee = shim_clone_function(flat->copy, hidden, 2);
   set_name(callee, name_of(flat->original), "__gpubounds_checked");
   memo_set(&device->callees, KEY(flat), callee);
-  Subject subject = subject_create(device, callee);
-  add_checks(device, &subject, (Emitter){.first_stage = DECIDED_AT_LAUNCH, .caller_scope = LLVMGetLastParam(callee)});
+  Subject subject = subject_create(device, callee, false);
+  add_checks(device, &subject,
+             (Emitter){.first_stage = DECIDED_AT_LAUNCH, .caller_scope = LLVMGetLastParam(callee)});
   subject_destroy(&subject);
   return callee;
 }
 
-static Value build_twin(Device *device, const FlatCopy *flat, const Interface *interface, uint32_t *flags) {
+// Returns the flags that the twin's checks add to its plan.
+static uint32_t build_twin(Device *device, const FlatCopy *flat, const Interface *interface, bool is_cautious,
+                           Value *twin) {
   Type *extra = NULL;
   while (arrlenu(extra) < extra_parameter_count(interface)) arrput(extra, device->unit->i64);
-  Value twin = shim_clone_function(flat->copy, extra, arrlen(extra));
+  *twin = shim_clone_function(flat->copy, extra, arrlen(extra));
   arrfree(extra);
-  Subject subject = subject_create(device, twin);
-  *flags |= PLAN_TWIN_USES_CHANNEL;
-  if (add_checks(device, &subject, (Emitter){.first_stage = DECIDED_ON_DEVICE, .interface = interface})) *flags |= PLAN_TWIN_USES_TABLE;
+  Subject subject = subject_create(device, *twin, is_cautious);
+  bool needs_table =
+      add_checks(device, &subject, (Emitter){.first_stage = DECIDED_ON_DEVICE, .interface = interface});
   subject_destroy(&subject);
+  return PLAN_TWIN_USES_CHANNEL | (needs_table ? PLAN_TWIN_USES_TABLE : 0);
+}
+
+// With nothing left to check, the twin is the kernel as the user wrote it.
+static Value build_twin_and_plan(Device *device, const FlatCopy *flat, Subject *subject, bool is_cautious,
+                                 uint32_t flags) {
+  Value twin = flat->original;
+  Interface interface = interface_create(&subject->analysis, subject->accesses);
+  if (calls_unknown_code(flat->copy) || calls_flat_copies(device, flat->copy))
+    flags |= PLAN_TWIN_USES_CHANNEL | PLAN_TWIN_USES_TABLE | PLAN_MAKES_CALLS;
+  if (has_checks(device, subject, DECIDED_ON_DEVICE))
+    flags |= build_twin(device, flat, &interface, is_cautious, &twin);
+  emit_plan(&subject->analysis, subject->accesses, &interface, flat->original,
+            is_cautious ? CAUTIOUS_SUFFIX PLAN_SUFFIX : PLAN_SUFFIX, flags);
+  interface_destroy(&interface);
   return twin;
 }
 
+static void add_cautious_twin(Device *device, const FlatCopy *flat) {
+  Value copy = shim_clone_function(flat->copy, NULL, 0);
+  Subject subject = subject_create(device, copy, true);
+  name_twin(build_twin_and_plan(device, flat, &subject, true, 0), flat->original,
+            CAUTIOUS_SUFFIX TWIN_SUFFIX);
+  subject_destroy(&subject);
+  LLVMDeleteFunction(copy);
+}
+
 static void instrument_kernel(Device *device, const FlatCopy *flat) {
-  Value kernel = flat->original;
   Value entry = shim_clone_function(flat->copy, NULL, 0);
-  Subject subject = subject_create(device, entry);
-  Interface interface = interface_create(&subject.analysis, subject.accesses);
+  Subject subject = subject_create(device, entry, false);
   bool needs_twin = has_checks(device, &subject, DECIDED_AT_LAUNCH);
-  uint32_t flags = needs_twin ? 0 : PLAN_NEEDS_NO_TWIN;
-  if (calls_unknown_code(entry)) flags |= PLAN_TWIN_USES_CHANNEL | PLAN_TWIN_USES_TABLE;
-  // With nothing left to check, the twin is the kernel as the user wrote it.
-  Value twin = has_checks(device, &subject, DECIDED_ON_DEVICE) ? build_twin(device, flat, &interface, &flags) : kernel;
-  emit_plan(&subject.analysis, subject.accesses, &interface, kernel, flags);
+  uint32_t flags = !needs_twin                            ? PLAN_NEEDS_NO_TWIN
+                   : has_doubtful_proof(subject.accesses) ? PLAN_HAS_CAUTIOUS_TWIN
+                                                          : 0;
+  Value twin = build_twin_and_plan(device, flat, &subject, false, flags);
+  if (flags & PLAN_HAS_CAUTIOUS_TWIN) add_cautious_twin(device, flat);
   if (needs_twin) {
     add_checks(device, &subject, (Emitter){.first_stage = DECIDED_AT_LAUNCH});
-    install_kernel(device->unit, kernel, entry, twin);
+    install_kernel(device->unit, flat->original, entry, twin);
   }
-  interface_destroy(&interface);
   subject_destroy(&subject);
   if (!needs_twin) LLVMDeleteFunction(entry);
 }
 
-// For functions that are called through a pointer or from another file. The others are only searched for warnings.
+// For functions that are called through a pointer or from another file. The others are only searched for
+// warnings.
 static void instrument_other(Device *device, const FlatCopy *flat, bool is_entry) {
   Value checked = shim_clone_function(flat->copy, NULL, 0);
-  Subject subject = subject_create(device, checked);
+  Subject subject = subject_create(device, checked, false);
   bool is_needed = is_entry && has_checks(device, &subject, DECIDED_AT_LAUNCH);
   if (is_needed) {
     add_checks(device, &subject, (Emitter){.first_stage = DECIDED_AT_LAUNCH});
@@ -161,15 +195,19 @@ void instrument_device(Unit *unit) {
     if (!LLVMIsDeclaration(function) && !is_libdevice(function)) arrput(originals, function);
   }
   FOR_EACH(function, originals)
-    if (is_kernel(*function) || is_entry_point(unit, *function) || LLVMGetLinkage(*function) == LLVMExternalLinkage)
+    if (is_kernel(*function) || is_entry_point(unit, *function) ||
+        LLVMGetLinkage(*function) == LLVMExternalLinkage)
       flat_copy_of(unit, &device.copies, *function);
   FOR_EACH(function, originals) remove_all_markers(*function);
 
   FOR_EACH(each, device.copies.all) {
     const FlatCopy *flat = *each;
-    if (is_kernel(flat->original)) instrument_kernel(&device, flat);
-    else if (is_entry_point(unit, flat->original)) instrument_other(&device, flat, true);
-    else if (!flat->is_inlined && unit->compiler->wants_warnings) instrument_other(&device, flat, false);
+    if (is_kernel(flat->original))
+      instrument_kernel(&device, flat);
+    else if (is_entry_point(unit, flat->original))
+      instrument_other(&device, flat, true);
+    else if (!flat->is_inlined && unit->compiler->wants_warnings)
+      instrument_other(&device, flat, false);
   }
   delete_flat_copies(&device.copies);
   remove_marker_declarations(unit);

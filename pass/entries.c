@@ -14,7 +14,8 @@ static bool is_direct_call(LLVMUseRef use) {
 
 bool is_entry_point(const Unit *unit, Value function) {
   LLVMLinkage linkage = LLVMGetLinkage(function);
-  if (unit->compiler->is_relocatable && linkage != LLVMInternalLinkage && linkage != LLVMLinkOnceODRLinkage) return true;
+  if (unit->compiler->is_relocatable && linkage != LLVMInternalLinkage && linkage != LLVMLinkOnceODRLinkage)
+    return true;
   shim_drop_dead_constant_users(function);
   FOR_USES(use, function)
     if (!is_direct_call(use)) return true;
@@ -23,14 +24,15 @@ bool is_entry_point(const Unit *unit, Value function) {
 
 static bool is_built_in(Value callee) {
   const char *name = name_of(callee);
-  return LLVMGetIntrinsicID(callee) || starts_with(name, "__") || starts_with(name, "gpubounds.") || !strcmp(name, "vprintf") ||
-         !strcmp(name, "malloc") || !strcmp(name, "free");
+  return LLVMGetIntrinsicID(callee) || starts_with(name, "__") || starts_with(name, "gpubounds.") ||
+         !strcmp(name, "vprintf") || !strcmp(name, "malloc") || !strcmp(name, "free");
 }
 
 bool calls_unknown_code(Value function) {
   FOR_INSTRUCTIONS(call, function) {
     if (!LLVMIsACallInst(call) || assembly_of(call)) continue;
-    if (!callee_of(call) || (LLVMIsDeclaration(callee_of(call)) && !is_built_in(callee_of(call)))) return true;
+    if (!callee_of(call) || (LLVMIsDeclaration(callee_of(call)) && !is_built_in(callee_of(call))))
+      return true;
   }
   return false;
 }
@@ -56,7 +58,8 @@ void take_place_of(Value checked, Value original) {
 
 static bool synchronizes_grid(Value function) {
   FOR_INSTRUCTIONS(call, function)
-    if (strstr(callee_name(call), ".envreg") || (assembly_of(call) && strstr(assembly_of(call), "%envreg"))) return true;
+    if (strstr(callee_name(call), ".envreg") || (assembly_of(call) && strstr(assembly_of(call), "%envreg")))
+      return true;
   return false;
 }
 
@@ -70,7 +73,9 @@ static bool calls_other_functions(Value function) {
 // threads; with 32 any cooperative grid that fitted still does.
 static void limit_registers(const Unit *unit, Value entry) {
   // The device linker refuses a limit that a separately compiled callee exceeds.
-  if (has_text_attribute(entry, "nvvm.maxnreg") || (unit->compiler->is_relocatable && calls_other_functions(entry))) return;
+  if (has_text_attribute(entry, "nvvm.maxnreg") ||
+      (unit->compiler->is_relocatable && calls_other_functions(entry)))
+    return;
   if (synchronizes_grid(entry)) {
     remove_text_attribute(entry, "nvvm.maxntid");
     remove_text_attribute(entry, "nvvm.minctasm");
@@ -80,11 +85,16 @@ static void limit_registers(const Unit *unit, Value entry) {
   }
 }
 
+void name_twin(Value twin, Value entry, const char *suffix) {
+  set_name(twin, name_of(entry), suffix);
+  LLVMSetLinkage(twin,
+                 LLVMGetLinkage(entry) == LLVMExternalLinkage ? LLVMExternalLinkage : LLVMWeakODRLinkage);
+  shim_keep_global(twin);
+}
+
 void install_kernel(Unit *unit, Value kernel, Value entry, Value twin) {
   take_place_of(entry, kernel);
   limit_registers(unit, entry);
-  set_name(twin, name_of(entry), TWIN_SUFFIX);
-  LLVMSetLinkage(twin, LLVMGetLinkage(entry) == LLVMExternalLinkage ? LLVMExternalLinkage : LLVMWeakODRLinkage);
-  shim_keep_global(twin);
+  name_twin(twin, entry, TWIN_SUFFIX);
   if (twin != kernel) shim_delete_body(kernel);
 }

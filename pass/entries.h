@@ -1,4 +1,5 @@
-// Which functions can be entered from outside their file's direct calls, and how checked forms take their place.
+// Which functions can be entered from outside their file's direct calls, and how checked forms take their
+// place.
 #pragma once
 
 #include "ir/unit.h"
@@ -11,6 +12,8 @@ bool calls_unknown_code(Value function);
 
 // Gives `checked` the name, linkage and address of `original`, which keeps only its direct callers.
 void take_place_of(Value checked, Value original);
+
+void name_twin(Value twin, Value entry, const char *suffix);
 
 // `twin` may be `kernel` itself; otherwise `kernel` is left without a body.
 void install_kernel(Unit *unit, Value kernel, Value entry, Value twin);

@@ -17,12 +17,14 @@ static Poly *cases_of(Analysis *analysis, const Atom *atom) {
   Poly *cases = NULL;
   for (int side = 0; atom->kind == ATOM_CHOICE && side < 2; ++side) arrput(cases, atom->operands[side]);
   for (unsigned i = 0; atom->kind == ATOM_MERGE && i < LLVMCountIncoming(atom->value); ++i)
-    arrput(cases, difference(analysis, poly_of(analysis, LLVMGetIncomingValue(atom->value, i)), atom->operands[0]));
+    arrput(cases,
+           difference(analysis, poly_of(analysis, LLVMGetIncomingValue(atom->value, i)), atom->operands[0]));
   return cases;
 }
 
 static void require_multiple(Analysis *analysis, Poly uniform, int64_t alignment, Misalignment *result) {
-  Node rest = apply(analysis, RANGE_MODULO, bound(analysis, uniform, NULL), constant(analysis, range_of(alignment)));
+  Node rest =
+      apply(analysis, RANGE_MODULO, bound(analysis, uniform, NULL), constant(analysis, range_of(alignment)));
   result->node = apply(analysis, RANGE_HULL, result->node, rest);
 }
 
@@ -34,7 +36,9 @@ static void examine(Analysis *analysis, Poly value, int64_t alignment, int depth
     const Atom *atom = term->variable;
     if (!atom || (term->rest && term->rest->variable == atom)) continue;
     // Wrapping at 32 or 64 bits leaves the low bits alone.
-    if (atom->kind == ATOM_WRAP && atom->operand_limits.hi >= INT32_MAX && atom->operand_limits.hi < INT64_MAX) continue;
+    if (atom->kind == ATOM_WRAP && atom->operand_limits.hi >= INT32_MAX &&
+        atom->operand_limits.hi < INT64_MAX)
+      continue;
     int64_t ignored = 0;
     Poly factor = poly_coefficient(&analysis->algebra, value, atom);
     Poly *cases = depth < CASE_DEPTH_LIMIT ? cases_of(analysis, atom) : NULL;

@@ -1,7 +1,8 @@
 #include "analysis.h"
 
 Analysis analysis_create(Unit *unit, Value function) {
-  return (Analysis){.unit = unit, .function = function, .flow = shim_flow_create(function), .program = program_create()};
+  return (Analysis){
+      .unit = unit, .function = function, .flow = shim_flow_create(function), .program = program_create()};
 }
 
 void analysis_destroy(Analysis *analysis) {

@@ -8,7 +8,9 @@ Range signed_limits(unsigned bits) {
   return (Range){-(INT64_C(1) << (bits - 1)), (INT64_C(1) << (bits - 1)) - 1};
 }
 
-Range unsigned_limits(unsigned bits) { return (Range){0, bits >= 63 ? INT64_MAX - 1 : (INT64_C(1) << bits) - 1}; }
+Range unsigned_limits(unsigned bits) {
+  return (Range){0, bits >= 63 ? INT64_MAX - 1 : (INT64_C(1) << bits) - 1};
+}
 
 static Poly intern(Analysis *analysis, MemoKey key, Atom atom) {
   Poly poly = memo_get(&analysis->atoms, key);
@@ -20,14 +22,20 @@ static Poly intern(Analysis *analysis, MemoKey key, Atom atom) {
 }
 
 Poly leaf(Analysis *analysis, Node node, bool is_uniform) {
-  return poly_new_atom(&analysis->algebra, (Atom){.kind = ATOM_LEAF, .is_uniform = is_uniform, .node = node,
+  return poly_new_atom(&analysis->algebra, (Atom){.kind = ATOM_LEAF,
+                                                  .is_uniform = is_uniform,
+                                                  .node = node,
                                                   .limits = range_in_any_launch(&analysis->program, node)});
 }
 
 Poly wrap(Analysis *analysis, Poly value, Range limits) {
   if (range_contains(limits, poly_limits(value))) return NULL;
   return intern(analysis, KEY(ATOM_WRAP, value, constant(analysis, limits)),
-                (Atom){.kind = ATOM_WRAP, .is_uniform = poly_is_uniform(value), .limits = RANGE_ALL, .operand_limits = limits, .operands = {value}});
+                (Atom){.kind = ATOM_WRAP,
+                       .is_uniform = poly_is_uniform(value),
+                       .limits = RANGE_ALL,
+                       .operand_limits = limits,
+                       .operands = {value}});
 }
 
 Poly operation(Analysis *analysis, RangeOp op, Poly a, Poly b, Range operand_limits) {
@@ -36,8 +44,12 @@ Poly operation(Analysis *analysis, RangeOp op, Poly a, Poly b, Range operand_lim
   if (range_is_single(limits)) return number(analysis, limits.lo);
   if (range_is_empty(limits)) limits = RANGE_ALL;
   return intern(analysis, KEY(ATOM_OPERATION | op << 8, a, b, constant(analysis, operand_limits)),
-                (Atom){.kind = ATOM_OPERATION, .is_uniform = poly_is_uniform(a) && poly_is_uniform(b), .limits = limits,
-                       .operand_limits = operand_limits, .op = op, .operands = {a, b}});
+                (Atom){.kind = ATOM_OPERATION,
+                       .is_uniform = poly_is_uniform(a) && poly_is_uniform(b),
+                       .limits = limits,
+                       .operand_limits = operand_limits,
+                       .op = op,
+                       .operands = {a, b}});
 }
 
 Poly product(Analysis *analysis, Poly a, Poly b) {
@@ -62,7 +74,8 @@ Poly as_signed(Analysis *analysis, Poly value, unsigned bits) {
 Poly as_unsigned(Analysis *analysis, Poly value, unsigned bits) {
   int64_t ignored = 0;
   const Atom *atom = poly_atom(value);
-  bool is_plain = poly_is_constant(value, &ignored) || (atom && (atom->kind == ATOM_LEAF || atom->kind == ATOM_OPAQUE));
+  bool is_plain =
+      poly_is_constant(value, &ignored) || (atom && (atom->kind == ATOM_LEAF || atom->kind == ATOM_OPAQUE));
   if (bits <= SHORT_BITS || (is_plain && bits < 63)) return low_bits(analysis, value, bits);
   return sum(analysis, value, wrap(analysis, value, unsigned_limits(bits)));
 }
@@ -74,7 +87,9 @@ static bool atom_varies_in(Analysis *analysis, const Atom *atom, const Loop *loo
   case ATOM_SHRINKING:
   case ATOM_GROWING: return shim_loop_contains(loop, shim_loop_header(atom->loop));
   case ATOM_OPAQUE:
-  case ATOM_MERGE: return !atom->value || (LLVMIsAInstruction(atom->value) && shim_loop_contains(loop, block_of(atom->value)));
+  case ATOM_MERGE:
+    return !atom->value ||
+           (LLVMIsAInstruction(atom->value) && shim_loop_contains(loop, block_of(atom->value)));
   default: break;
   }
   MemoKey key = KEY(atom, loop);

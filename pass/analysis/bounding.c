@@ -4,37 +4,56 @@
 #include "values.h"
 
 // How many steps that do not shorten the polynomial one search may take, and how many facts it tries at each.
-enum { DETOUR_LIMIT = 2, CANDIDATE_LIMIT = 4, SPLIT_LIMIT = 2, RECURSION_LIMIT = 600 };
+enum {
+  DETOUR_LIMIT = 2,
+  CANDIDATE_LIMIT = 4,
+  SPLIT_LIMIT = 2,
+  CASE_NESTING_LIMIT = 3,
+  RECURSION_LIMIT = 600
+};
 
 static Node bound_with(Analysis *analysis, Poly value, const Guard *guard, int detours);
 
-bool is_quotient(const Atom *atom) { return atom->kind == ATOM_OPERATION && (atom->op == RANGE_DIVIDE || atom->op == RANGE_FLOOR); }
+bool is_quotient(const Atom *atom) {
+  return atom->kind == ATOM_OPERATION && (atom->op == RANGE_DIVIDE || atom->op == RANGE_FLOOR);
+}
 
 Poly remainder_of(Analysis *analysis, const Atom *quotient) {
-  return operation(analysis, quotient->op == RANGE_DIVIDE ? RANGE_REMAINDER : RANGE_MODULO, quotient->operands[0],
-                   quotient->operands[1], quotient->operand_limits);
+  return operation(analysis, quotient->op == RANGE_DIVIDE ? RANGE_REMAINDER : RANGE_MODULO,
+                   quotient->operands[0], quotient->operands[1], quotient->operand_limits);
 }
 
 static bool is_two_way(const Atom *atom) {
-  return atom->kind == ATOM_CHOICE || (atom->kind == ATOM_OPERATION && (atom->op == RANGE_MIN || atom->op == RANGE_MAX));
+  return atom->kind == ATOM_CHOICE ||
+         (atom->kind == ATOM_OPERATION && (atom->op == RANGE_MIN || atom->op == RANGE_MAX));
 }
 
 // What holds where a two-way atom equals its operand `side`.
 static const Guard *assume_side(Analysis *analysis, const Guard *guard, const Atom *atom, int side) {
   if (atom->kind == ATOM_CHOICE) return assume_condition(analysis, guard, atom->value, side == 0);
   int lesser = atom->op == RANGE_MIN ? side : 1 - side;
-  return assume_relation(analysis, guard, (Relation){RELATION_NOT_NEGATIVE, difference(analysis, atom->operands[1 - lesser], atom->operands[lesser])});
+  Poly gap = difference(analysis, atom->operands[1 - lesser], atom->operands[lesser]);
+  MemoKey key = KEY(guard, atom, side + 1);
+  if (!memo_has(&analysis->guards, key))
+    memo_set(&analysis->guards, key,
+             assume_relation(analysis, guard, (Relation){RELATION_NOT_NEGATIVE, gap}));
+  return memo_get(&analysis->guards, key);
 }
 
-static Node bound_by_cases(Analysis *analysis, Poly value, const Atom *atom, const Guard *guard, int detours) {
+static Node bound_by_cases(Analysis *analysis, Poly value, const Atom *atom, const Guard *guard,
+                           int detours) {
   Poly itself = poly_of_atom(&analysis->algebra, atom);
   Poly factor = value == itself ? number(analysis, 1) : poly_coefficient(&analysis->algebra, value, atom);
   Node range = constant(analysis, RANGE_EMPTY);
+  analysis->open_cases += value != itself;
   for (int side = 0; side < 2; ++side) {
     const Guard *inner = assume_side(analysis, guard, atom, side);
-    Poly replaced = sum(analysis, value, product(analysis, factor, difference(analysis, atom->operands[side], itself)));
-    range = apply(analysis, RANGE_HULL, range, where_reached(analysis, bound_with(analysis, replaced, inner, detours), inner));
+    Poly replaced =
+        sum(analysis, value, product(analysis, factor, difference(analysis, atom->operands[side], itself)));
+    range = apply(analysis, RANGE_HULL, range,
+                  where_reached(analysis, bound_with(analysis, replaced, inner, detours), inner));
   }
+  analysis->open_cases -= value != itself;
   return range;
 }
 
@@ -42,8 +61,10 @@ static Node bound_merge(Analysis *analysis, const Atom *atom) {
   Node range = constant(analysis, RANGE_EMPTY);
   for (unsigned i = 0; i < LLVMCountIncoming(atom->value); ++i) {
     const Guard *edge = guard_of_edge(analysis, LLVMGetIncomingBlock(atom->value, i), block_of(atom->value));
-    Poly incoming = difference(analysis, poly_of(analysis, LLVMGetIncomingValue(atom->value, i)), atom->operands[0]);
-    range = apply(analysis, RANGE_HULL, range, where_reached(analysis, bound(analysis, incoming, edge), edge));
+    Poly incoming =
+        difference(analysis, poly_of(analysis, LLVMGetIncomingValue(atom->value, i)), atom->operands[0]);
+    range =
+        apply(analysis, RANGE_HULL, range, where_reached(analysis, bound(analysis, incoming, edge), edge));
   }
   return range;
 }
@@ -55,8 +76,11 @@ static Node bound_opaque(Analysis *analysis, const Atom *atom) {
     return node_loose(&analysis->program, constant(analysis, atom->limits));
   Node range = constant(analysis, RANGE_EMPTY);
   for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i)
-    range = apply(analysis, RANGE_HULL, range, bound(analysis, signed_poly_of(analysis, LLVMGetIncomingValue(phi, i)), NULL));
-  return node_is_predictable(&analysis->program, range) ? range : node_loose(&analysis->program, constant(analysis, atom->limits));
+    range = apply(analysis, RANGE_HULL, range,
+                  bound(analysis, signed_poly_of(analysis, LLVMGetIncomingValue(phi, i)), NULL));
+  return node_is_predictable(&analysis->program, range)
+             ? range
+             : node_loose(&analysis->program, constant(analysis, atom->limits));
 }
 
 static Node bound_operation(Analysis *analysis, const Atom *atom, const Guard *guard) {
@@ -66,8 +90,8 @@ static Node bound_operation(Analysis *analysis, const Atom *atom, const Guard *g
   Node range = apply(analysis, atom->op, a, b);
   // A loaded value that is merely widened: its type says little about the table that it indexes.
   const Atom *lone = poly_atom(atom->operands[0]);
-  bool is_widened = atom->op == RANGE_MODULO && lone && lone->kind == ATOM_OPAQUE && !node_is_predictable(&analysis->program, a) &&
-                    atom->limits.hi > lone->limits.hi;
+  bool is_widened = atom->op == RANGE_MODULO && lone && lone->kind == ATOM_OPAQUE &&
+                    !node_is_predictable(&analysis->program, a) && atom->limits.hi > lone->limits.hi;
   return !atom->is_uniform && is_widened ? node_loose(&analysis->program, range) : range;
 }
 
@@ -77,24 +101,16 @@ static Node bound_atom_afresh(Analysis *analysis, const Atom *atom, const Guard 
   case ATOM_OPAQUE: return bound_opaque(analysis, atom);
   case ATOM_WRAP: return require(analysis, bound(analysis, atom->operands[0], guard), atom->operand_limits);
   case ATOM_OPERATION: return bound_operation(analysis, atom, guard);
-  case ATOM_CHOICE: return bound_by_cases(analysis, poly_of_atom(&analysis->algebra, atom), atom, guard, DETOUR_LIMIT);
+  case ATOM_CHOICE:
+    return bound_by_cases(analysis, poly_of_atom(&analysis->algebra, atom), atom, guard, DETOUR_LIMIT);
   case ATOM_MERGE: return bound_merge(analysis, atom);
   default: return range_at_header(analysis, atom);
   }
 }
 
 static bool depends_on_guard(const Atom *atom) {
-  return !atom->is_uniform && (atom->kind == ATOM_WRAP || atom->kind == ATOM_OPERATION || atom->kind == ATOM_CHOICE);
-}
-
-// Chains of choices make new guards at each level, so past this many the outer guard is dropped.
-static bool has_budget_for_guard(Analysis *analysis, const Atom *atom) {
-  enum { GUARDS_PER_CHOICE = 24 };
-  if (atom->kind != ATOM_CHOICE) return true;
-  MemoKey key = KEY(atom, 0, 0, ATOM_CHOICE);
-  uintptr_t used = memo_number(&analysis->ranges, key);
-  memo_set_number(&analysis->ranges, key, used + 1);
-  return used < GUARDS_PER_CHOICE;
+  return !atom->is_uniform &&
+         (atom->kind == ATOM_WRAP || atom->kind == ATOM_OPERATION || atom->kind == ATOM_CHOICE);
 }
 
 static Node bound_atom(Analysis *analysis, const Atom *atom, const Guard *guard) {
@@ -103,14 +119,16 @@ static Node bound_atom(Analysis *analysis, const Atom *atom, const Guard *guard)
   if (!within_horizon(known, guard)) known = NULL;
   if (known && (!depends_on_guard(atom) || known == guard)) return known->range;
 
-  if (!depends_on_guard(atom) || (!memo_has(&analysis->ranges, KEY(atom, guard)) && !has_budget_for_guard(analysis, atom))) guard = NULL;
+  if (!depends_on_guard(atom) || (analysis->effort < 0 && !memo_has(&analysis->ranges, KEY(atom, guard))))
+    guard = NULL;
   MemoKey key = KEY(atom, guard);
   if (!memo_has(&analysis->ranges, key)) {
     // This is also the answer to a recursive question.
     memo_set_number(&analysis->ranges, key, node_loose(&analysis->program, constant(analysis, atom->limits)));
     if (++analysis->depth < RECURSION_LIMIT) {
       Node range = bound_atom_afresh(analysis, atom, guard);
-      memo_set_number(&analysis->ranges, key, apply(analysis, RANGE_MEET, range, constant(analysis, atom->limits)));
+      memo_set_number(&analysis->ranges, key,
+                      apply(analysis, RANGE_MEET, range, constant(analysis, atom->limits)));
     }
     --analysis->depth;
   }
@@ -132,7 +150,8 @@ static Node bound_term_by_term(Analysis *analysis, Poly value, const Guard *guar
   FOR_TERMS(term, value) {
     factor = apply(analysis, RANGE_ADD, factor, bound_scale(analysis, term));
     if (term->rest && term->rest->variable == term->variable) continue;
-    if (term->variable) factor = apply(analysis, RANGE_MULTIPLY, factor, bound_atom(analysis, term->variable, guard));
+    if (term->variable)
+      factor = apply(analysis, RANGE_MULTIPLY, factor, bound_atom(analysis, term->variable, guard));
     total = apply(analysis, RANGE_ADD, total, factor);
     factor = constant(analysis, RANGE_ZERO);
   }
@@ -148,11 +167,13 @@ typedef struct {
 static int split_off(Analysis *analysis, Poly value, Poly quantity, Split splits[SPLIT_LIMIT]) {
   int count = 0;
   FOR_TERMS(term, quantity) {
-    Poly multiple = poly_divide(&analysis->algebra, poly_coefficient(&analysis->algebra, value, term->variable), term);
+    Poly multiple =
+        poly_divide(&analysis->algebra, poly_coefficient(&analysis->algebra, value, term->variable), term);
     Poly rest = multiple ? difference(analysis, value, product(analysis, multiple, quantity)) : NULL;
     if (!multiple || poly_has_variable(rest, term->variable) || (count && rest == splits[0].rest)) continue;
     if (count && poly_variable_count(rest) < poly_variable_count(splits[0].rest)) count = 0;
-    if (!count || (count < SPLIT_LIMIT && poly_variable_count(rest) == poly_variable_count(splits[0].rest))) splits[count++] = (Split){multiple, rest};
+    if (!count || (count < SPLIT_LIMIT && poly_variable_count(rest) == poly_variable_count(splits[0].rest)))
+      splits[count++] = (Split){multiple, rest};
   }
   return count;
 }
@@ -167,7 +188,8 @@ static Node bound_by_facts(Analysis *analysis, Poly value, const Guard *guard, i
   Node range = constant(analysis, RANGE_ALL);
   Poly first = NULL;
   int candidates = 0;
-  for (const Guard *fact = guard; within_horizon(fact, guard) && candidates < CANDIDATE_LIMIT; fact = fact->outer) {
+  for (const Guard *fact = guard; within_horizon(fact, guard) && candidates < CANDIDATE_LIMIT;
+       fact = fact->outer) {
     if (poly_variable_count(fact->quantity) < 2 || !poly_shares_variable(value, fact->quantity)) continue;
     if ((first && !poly_shares_variable(first, fact->quantity)) || is_superseded(fact, guard)) continue;
     Split splits[SPLIT_LIMIT] = {0};
@@ -175,13 +197,17 @@ static Node bound_by_facts(Analysis *analysis, Poly value, const Guard *guard, i
     if (!count) continue;
     Split split = splits[0];
     bool is_shorter = poly_variable_count(split.rest) < poly_variable_count(value);
-    if (!is_shorter && (detours < DETOUR_LIMIT || poly_variable_count(split.rest) > poly_variable_count(value) + 1)) continue;
+    if (!is_shorter &&
+        (detours < DETOUR_LIMIT || poly_variable_count(split.rest) > poly_variable_count(value) + 1))
+      continue;
     for (int i = 0; i < count; ++i) {
-      Node taken = apply(analysis, RANGE_MULTIPLY, bound_term_by_term(analysis, splits[i].multiple, guard), fact->range);
+      Node taken = apply(analysis, RANGE_MULTIPLY, bound_term_by_term(analysis, splits[i].multiple, guard),
+                         fact->range);
       Node rest = bound_with(analysis, splits[i].rest, guard, detours - !is_shorter);
       range = apply(analysis, RANGE_MEET, range, apply(analysis, RANGE_ADD, taken, rest));
     }
-    // Later facts about its single variables are not in the fact's range, so the plain sum may still be tighter.
+    // Later facts about its single variables are not in the fact's range, so the plain sum may still be
+    // tighter.
     bool is_current = !poly_shares_variable(split.rest, fact->quantity);
     for (const Guard *later = guard; later != fact; later = later->outer)
       is_current &= !poly_shares_variable(later->quantity, fact->quantity);
@@ -193,31 +219,40 @@ static Node bound_by_facts(Analysis *analysis, Poly value, const Guard *guard, i
 }
 
 // Puts `dividend - remainder` for `divisor * quotient`, where that cancels something.
-static Node bound_without_quotient(Analysis *analysis, Poly value, const Atom *quotient, const Guard *guard, int detours) {
+static Node bound_without_quotient(Analysis *analysis, Poly value, const Atom *quotient, const Guard *guard,
+                                   int detours) {
   Poly divisor = quotient->operands[1];
   Poly remainder = remainder_of(analysis, quotient);
   bool cancels = poly_shares_variable(value, remainder) || poly_shares_variable(value, quotient->operands[0]);
-  Poly multiple = cancels && divisor && poly_is_uniform(divisor)
-                      ? poly_divide(&analysis->algebra, poly_coefficient(&analysis->algebra, value, quotient), divisor) : NULL;
+  Poly multiple =
+      cancels && divisor && poly_is_uniform(divisor)
+          ? poly_divide(&analysis->algebra, poly_coefficient(&analysis->algebra, value, quotient), divisor)
+          : NULL;
   if (!multiple) return constant(analysis, RANGE_ALL);
   Poly whole = product(analysis, divisor, poly_of_atom(&analysis->algebra, quotient));
   Poly zero = difference(analysis, difference(analysis, quotient->operands[0], remainder), whole);
   Node range = bound_with(analysis, sum(analysis, value, product(analysis, multiple, zero)), guard, detours);
   // The identity says nothing of a division by zero.
-  return apply(analysis, RANGE_ADD, range, require(analysis, bound(analysis, divisor, guard), RANGE_POSITIVE));
+  return apply(analysis, RANGE_ADD, range,
+               require(analysis, bound(analysis, divisor, guard), RANGE_POSITIVE));
 }
 
 static Node bound_varying(Analysis *analysis, Poly value, const Guard *guard, int detours) {
   MemoKey key = KEY(value, guard, detours + 1);
   if (memo_has(&analysis->ranges, key)) return memo_number(&analysis->ranges, key);
+  if (--analysis->effort < 0) return bound_term_by_term(analysis, value, guard);
   bool is_exact = false;
   Node range = bound_by_facts(analysis, value, guard, detours, &is_exact);
   if (!is_exact) range = apply(analysis, RANGE_MEET, range, bound_term_by_term(analysis, value, guard));
   FOR_TERMS(term, detours ? value : NULL) {
     const Atom *atom = term->variable;
     if (is_quotient(atom))
-      range = apply(analysis, RANGE_MEET, range, bound_without_quotient(analysis, value, atom, guard, detours - 1));
-    else if (is_two_way(atom) && (poly_shares_variable(value, atom->operands[0]) || poly_shares_variable(value, atom->operands[1])))
+      range = apply(analysis, RANGE_MEET, range,
+                    bound_without_quotient(analysis, value, atom, guard, detours - 1));
+    else if (is_two_way(atom) && analysis->open_cases < CASE_NESTING_LIMIT &&
+             value != poly_of_atom(&analysis->algebra, atom) &&
+             (poly_shares_variable(value, atom->operands[0]) ||
+              poly_shares_variable(value, atom->operands[1])))
       range = apply(analysis, RANGE_MEET, range, bound_by_cases(analysis, value, atom, guard, detours - 1));
   }
   memo_set_number(&analysis->ranges, key, range);
@@ -230,4 +265,6 @@ static Node bound_with(Analysis *analysis, Poly value, const Guard *guard, int d
   return varying ? apply(analysis, RANGE_ADD, bound_varying(analysis, varying, guard, detours), rest) : rest;
 }
 
-Node bound(Analysis *analysis, Poly value, const Guard *guard) { return bound_with(analysis, value, guard, DETOUR_LIMIT); }
+Node bound(Analysis *analysis, Poly value, const Guard *guard) {
+  return bound_with(analysis, value, guard, DETOUR_LIMIT);
+}

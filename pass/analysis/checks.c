@@ -9,18 +9,36 @@
 
 #include <llvm-c/DebugInfo.h>
 
-enum { DYNAMIC_SHARED_ALIGNMENT = 16 };
+enum { DYNAMIC_SHARED_ALIGNMENT = 16, EFFORT_PER_ACCESS = 2000 };
 
-static Range known(const Analysis *analysis, Node node) { return range_in_any_launch(&analysis->program, node); }
+static Range known(const Analysis *analysis, Node node) {
+  return range_in_any_launch(&analysis->program, node);
+}
 
 // A test such as `i % 2 == 0` is often what keeps `a[i + 1]` legal, and no range can say that.
 static bool has_unread_guard(Poly offset, const Guard *guard) {
   for (const Guard *fact = guard; within_horizon(fact, guard); fact = fact->outer) {
     const Atom *atom = poly_atom(fact->quantity);
-    if (!atom || atom->kind != ATOM_OPERATION || is_quotient(atom) || atom->op == RANGE_MIN || atom->op == RANGE_MAX) continue;
-    if (!poly_has_variable(offset, atom) && poly_shares_variable(offset, atom->operands[0]) && offset->rest) return true;
+    if (!atom || atom->kind != ATOM_OPERATION || is_quotient(atom) || atom->op == RANGE_MIN ||
+        atom->op == RANGE_MAX)
+      continue;
+    if (!poly_has_variable(offset, atom) && poly_shares_variable(offset, atom->operands[0]) && offset->rest)
+      return true;
   }
   return false;
+}
+
+static bool is_linear(Poly value) {
+  FOR_TERMS(term, value)
+    if (term_varies(term) && term->variable->kind != ATOM_LEAF && term->variable->kind != ATOM_COUNTER)
+      return false;
+  return true;
+}
+
+static bool is_doubtful(Poly offset, const Guard *guard) {
+  for (const Guard *fact = guard; within_horizon(fact, guard); fact = fact->outer)
+    if (!is_linear(fact->quantity)) return true;
+  return !is_linear(offset);
 }
 
 // A proof that fails sends the whole launch to the checked entry, so a doubtful one is not attempted.
@@ -34,12 +52,16 @@ static Check decide_bounds(Analysis *analysis, const Access *access, Value root,
   Check check = {.stage = DECIDED_ON_DEVICE, .root = root};
   RootKind kind = root ? root_kind(analysis, root) : ROOT_LOADED;
   uint64_t size = kind == ROOT_MEMBER ? member_size(root) : 0;
-  if (kind == ROOT_LOADED || kind == ROOT_CONSTANT || (kind == ROOT_VARIABLE && !variable_size(analysis->unit, root, &size))) return check;
+  if (kind == ROOT_LOADED || kind == ROOT_CONSTANT ||
+      (kind == ROOT_VARIABLE && !variable_size(analysis->unit, root, &size)))
+    return check;
 
   Poly offset = offset_from(analysis, access->marker, root);
-  Poly last = sum(analysis, offset, sum(analysis, unsigned_poly_of(analysis, access->shape.width), number(analysis, -1)));
+  Poly last = sum(analysis, offset,
+                  sum(analysis, unsigned_poly_of(analysis, access->shape.width), number(analysis, -1)));
   Node span = apply(analysis, RANGE_HULL, bound(analysis, offset, guard), bound(analysis, last, guard));
   bool is_promising = node_is_predictable(&analysis->program, span) && !has_unread_guard(offset, guard);
+  check.is_doubtful = is_doubtful(offset, guard);
   check.span = where_reached(analysis, span, guard);
   if (kind == ROOT_ARGUMENT) {
     check.verdict = constant(analysis, RANGE_ZERO);
@@ -49,7 +71,8 @@ static Check decide_bounds(Analysis *analysis, const Access *access, Value root,
   }
   if (kind == ROOT_DYNAMIC_SHARED) {
     Node past_end = apply(analysis, RANGE_SUBTRACT, check.span, PLAN_DYNAMIC_SHARED);
-    check.verdict = apply(analysis, RANGE_HULL, require(analysis, check.span, RANGE_NATURAL), require(analysis, past_end, (Range){INT64_MIN, -1}));
+    check.verdict = apply(analysis, RANGE_HULL, require(analysis, check.span, RANGE_NATURAL),
+                          require(analysis, past_end, (Range){INT64_MIN, -1}));
   } else {
     check.verdict = require(analysis, check.span, (Range){0, (int64_t)size - 1});
   }
@@ -81,8 +104,12 @@ static void inspect_roots(Access *access) {
 }
 
 static Access decide(Analysis *analysis, Value marker) {
-  Access access = {.marker = marker, .shape = access_shape(marker), .loop_depth = shim_loop_depth(analysis->flow, block_of(marker))};
-  if (LLVMIsNull(access.shape.width) || is_exempt(analysis->unit, LLVMInstructionGetDebugLoc(marker))) return access;
+  Access access = {.marker = marker,
+                   .shape = access_shape(marker),
+                   .loop_depth = shim_loop_depth(analysis->flow, block_of(marker))};
+  if (LLVMIsNull(access.shape.width) || is_exempt(analysis->unit, LLVMInstructionGetDebugLoc(marker)))
+    return access;
+  analysis->effort = (analysis->effort > 0 ? analysis->effort : 0) + EFFORT_PER_ACCESS;
   const Guard *guard = guard_of_block(analysis, block_of(marker));
   access.reach = where_reached(analysis, constant(analysis, RANGE_ZERO), guard);
   inspect_roots(&access);
@@ -95,10 +122,27 @@ static Access decide(Analysis *analysis, Value marker) {
   return access;
 }
 
-Access *decide_accesses(Analysis *analysis) {
+static bool is_doubtful_proof(const Check *check) {
+  return check->stage == DECIDED_AT_LAUNCH && check->is_doubtful;
+}
+
+bool has_doubtful_proof(const Access *accesses) {
+  FOR_EACH(access, accesses)
+    if (is_doubtful_proof(&access->object) || is_doubtful_proof(access->members)) return true;
+  return false;
+}
+
+static void distrust(Access *access) {
+  if (is_doubtful_proof(&access->object)) access->object.stage = DECIDED_ON_DEVICE;
+  for (Check *member = access->members; member < access->members + MEMBER_NESTING_LIMIT; ++member)
+    if (is_doubtful_proof(member)) member->stage = DECIDED_ON_DEVICE;
+}
+
+Access *decide_accesses(Analysis *analysis, bool is_cautious) {
   Access *accesses = NULL;
   FOR_INSTRUCTIONS(instruction, analysis->function)
     if (is_access_marker(instruction)) arrput(accesses, decide(analysis, instruction));
+  FOR_EACH(access, is_cautious ? accesses : NULL) distrust(access);
   choose_windows(analysis, accesses);
   return accesses;
 }

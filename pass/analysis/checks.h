@@ -8,9 +8,11 @@ typedef enum { DECIDED_AT_COMPILE_TIME, DECIDED_AT_LAUNCH, DECIDED_ON_DEVICE } S
 
 typedef struct {
   Stage stage;
-  Value root;   // Null if the pointer can have several.
-  Node span;    // The bytes touched, relative to the root.
-  Node verdict; // Zero or empty if the check passes. The span of an argument is judged by the runtime instead.
+  bool is_doubtful; // It rests on more than sums of indices and counters, so a correct launch may fail it.
+  Value root;       // Null if the pointer can have several.
+  Node span;        // The bytes touched, relative to the root.
+  Node
+      verdict; // Zero or empty if the check passes. The span of an argument is judged by the runtime instead.
 } Check;
 
 enum { MEMBER_NESTING_LIMIT = 2 };
@@ -26,7 +28,9 @@ typedef struct {
 } Access;
 
 // Returns a new array with one element for each marker in the function.
-Access *decide_accesses(Analysis *analysis);
+// With `is_cautious`, the doubtful checks are left to the device.
+Access *decide_accesses(Analysis *analysis, bool is_cautious);
+bool has_doubtful_proof(const Access *accesses);
 
 // Whether any check of the access is decided at `stage` or later.
 bool has_check_from(const Access *access, Stage stage);

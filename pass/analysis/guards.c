@@ -27,10 +27,12 @@ static bool holds_loaded_value(Poly quantity) {
 // The range of `quantity`, given that `factor * quantity + rest` lies in `total`.
 static Node solve(Analysis *analysis, const Guard *guard, Poly quantity, Poly factor, Poly rest, Node total) {
   Node multiple = apply(analysis, RANGE_SUBTRACT, total, bound(analysis, rest, guard));
-  return apply(analysis, RANGE_MEET, bound(analysis, quantity, guard), apply(analysis, RANGE_FACTOR, multiple, bound(analysis, factor, guard)));
+  return apply(analysis, RANGE_MEET, bound(analysis, quantity, guard),
+               apply(analysis, RANGE_FACTOR, multiple, bound(analysis, factor, guard)));
 }
 
-static const Guard *assume_within(Analysis *analysis, const Guard *guard, Poly value, Node allowed, bool is_excluded);
+static const Guard *assume_within(Analysis *analysis, const Guard *guard, Poly value, Node allowed,
+                                  bool is_excluded);
 
 // A fact about a sum limits the loop counter in it, one about a quotient limits the dividend, and one about
 // a minimum or a maximum limits both operands.
@@ -44,9 +46,11 @@ static const Guard *assume_consequences(Analysis *analysis, const Guard *guard) 
     return assume_within(analysis, guard, lone->operands[0], dividend, false);
   }
   if (lone && lone->kind == ATOM_OPERATION && (lone->op == RANGE_MIN || lone->op == RANGE_MAX)) {
-    Node beyond = apply(analysis, lone->op == RANGE_MIN ? RANGE_ADD : RANGE_SUBTRACT, range, constant(analysis, RANGE_NATURAL));
+    Node beyond = apply(analysis, lone->op == RANGE_MIN ? RANGE_ADD : RANGE_SUBTRACT, range,
+                        constant(analysis, RANGE_NATURAL));
     for (int side = 0; side < 2; ++side)
-      if (!poly_is_uniform(lone->operands[side])) guard = assume_within(analysis, guard, lone->operands[side], beyond, false);
+      if (!poly_is_uniform(lone->operands[side]))
+        guard = assume_within(analysis, guard, lone->operands[side], beyond, false);
     return guard;
   }
   FOR_TERMS(term, lone ? NULL : quantity) {
@@ -60,15 +64,18 @@ static const Guard *assume_consequences(Analysis *analysis, const Guard *guard) 
 }
 
 // Adds that `value` lies in `allowed` or, with `is_excluded`, that it is not that one number.
-static const Guard *assume_within(Analysis *analysis, const Guard *guard, Poly value, Node allowed, bool is_excluded) {
+static const Guard *assume_within(Analysis *analysis, const Guard *guard, Poly value, Node allowed,
+                                  bool is_excluded) {
   Algebra *algebra = &analysis->algebra;
   Poly varying = poly_varying_part(algebra, value);
   if (!varying) {
-    Node range = apply(analysis, is_excluded ? RANGE_EXCEPT : RANGE_MEET, bound(analysis, value, guard), allowed);
+    Node range =
+        apply(analysis, is_excluded ? RANGE_EXCEPT : RANGE_MEET, bound(analysis, value, guard), allowed);
     return extend(analysis, guard, NULL, range, range);
   }
   bool is_lone = poly_variable_count(varying) == 1;
-  Poly factor = is_lone ? poly_coefficient(algebra, varying, varying->variable) : poly_content(algebra, varying);
+  Poly factor =
+      is_lone ? poly_coefficient(algebra, varying, varying->variable) : poly_content(algebra, varying);
   Poly quantity = is_lone ? poly_of_atom(algebra, varying->variable) : poly_divide(algebra, varying, factor);
   Poly rest = difference(analysis, value, varying);
   Node range = 0;
@@ -77,12 +84,14 @@ static const Guard *assume_within(Analysis *analysis, const Guard *guard, Poly v
     range = solve(analysis, guard, quantity, factor, rest, allowed);
   } else if (poly_is_constant(factor, &sign) && (sign == 1 || sign == -1)) {
     Node excluded = apply(analysis, RANGE_SUBTRACT, allowed, bound(analysis, rest, guard));
-    range = apply(analysis, RANGE_EXCEPT, bound(analysis, quantity, guard), apply(analysis, RANGE_MULTIPLY, excluded, constant(analysis, range_of(sign))));
+    range = apply(analysis, RANGE_EXCEPT, bound(analysis, quantity, guard),
+                  apply(analysis, RANGE_MULTIPLY, excluded, constant(analysis, range_of(sign))));
   } else {
     return guard;
   }
   // No launch rules out a loaded value, so the plan need not evaluate such a fact to know what is reached.
-  return assume_consequences(analysis, holds_loaded_value(quantity) && !range_is_empty(range_in_any_launch(&analysis->program, range))
+  return assume_consequences(analysis, holds_loaded_value(quantity) &&
+                                               !range_is_empty(range_in_any_launch(&analysis->program, range))
                                            ? assume_range(analysis, guard, quantity, range)
                                            : extend(analysis, guard, quantity, range, range));
 }
@@ -105,7 +114,9 @@ static const Guard *assume_guard(Analysis *analysis, const Guard *guard, const G
   }
   while (arrlen(missing)) {
     const Guard *fact = arrpop(missing);
-    Node range = fact->quantity ? apply(analysis, RANGE_MEET, fact->range, bound(analysis, fact->quantity, guard)) : fact->range;
+    Node range = fact->quantity
+                     ? apply(analysis, RANGE_MEET, fact->range, bound(analysis, fact->quantity, guard))
+                     : fact->range;
     guard = extend(analysis, guard, fact->quantity, range, fact->reach);
   }
   arrfree(missing);
@@ -113,7 +124,8 @@ static const Guard *assume_guard(Analysis *analysis, const Guard *guard, const G
 }
 
 static const Guard *assume_outcome(Analysis *analysis, const Guard *guard, Outcome *outcome) {
-  FOR_EACH(edge, outcome->edges) guard = assume_guard(analysis, guard, guard_of_edge(analysis, edge->from, edge->to));
+  FOR_EACH(edge, outcome->edges)
+    guard = assume_guard(analysis, guard, guard_of_edge(analysis, edge->from, edge->to));
   FOR_EACH(relation, outcome->relations) guard = assume_relation(analysis, guard, *relation);
   outcome_free(outcome);
   return guard;
@@ -160,15 +172,18 @@ static Block only_entrance(const Analysis *analysis, Block block) {
 const Guard *guard_of_block(Analysis *analysis, Block block) {
   // From the top down, so that a long function does not become a deep recursion.
   Block *pending = NULL;
-  for (Block above = block; above && !memo_has(&analysis->guards, KEY(above)); above = shim_immediate_dominator(analysis->flow, above))
+  for (Block above = block; above && !memo_has(&analysis->guards, KEY(above));
+       above = shim_immediate_dominator(analysis->flow, above))
     arrput(pending, above);
   while (arrlen(pending)) {
     Block next = arrpop(pending);
     Block entrance = only_entrance(analysis, next);
     Block dominator = shim_immediate_dominator(analysis->flow, next);
     const Guard *guard = NULL;
-    if (entrance) guard = guard_of_edge(analysis, entrance, next);
-    else if (dominator) guard = memo_get(&analysis->guards, KEY(dominator));
+    if (entrance)
+      guard = guard_of_edge(analysis, entrance, next);
+    else if (dominator)
+      guard = memo_get(&analysis->guards, KEY(dominator));
     memo_set(&analysis->guards, KEY(next), guard);
   }
   arrfree(pending);

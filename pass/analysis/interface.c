@@ -13,7 +13,8 @@ ptrdiff_t find_root(Analysis *analysis, const Interface *interface, Value root) 
   PlanArgument argument;
   if (!find_argument(analysis, root, &argument)) return -1;
   FOR_EACH(known, interface->roots)
-    if (known->argument.parameter == argument.parameter && known->argument.offset == argument.offset) return known - interface->roots;
+    if (known->argument.parameter == argument.parameter && known->argument.offset == argument.offset)
+      return known - interface->roots;
   return -1;
 }
 
@@ -33,7 +34,8 @@ unsigned extra_parameter_count(const Interface *interface) {
 static size_t parameter_bytes(const Analysis *analysis) {
   enum { MOST_PADDING = 16 };
   size_t bytes = 0;
-  for (Value parameter = LLVMGetFirstParam(analysis->function); parameter; parameter = LLVMGetNextParam(parameter)) {
+  for (Value parameter = LLVMGetFirstParam(analysis->function); parameter;
+       parameter = LLVMGetNextParam(parameter)) {
     Type type = by_value_type(parameter);
     bytes += LLVMABISizeOfType(analysis->unit->layout, type ? type : LLVMTypeOf(parameter)) + MOST_PADDING;
   }
@@ -43,7 +45,9 @@ static size_t parameter_bytes(const Analysis *analysis) {
 static ArgumentRoot *add_root(Analysis *analysis, Interface *interface, Value pointer, const Access *access) {
   ptrdiff_t known = find_root(analysis, interface, pointer);
   if (known >= 0) return &interface->roots[known];
-  ArgumentRoot root = {.span = constant(analysis, RANGE_EMPTY), .reach = constant(analysis, RANGE_EMPTY), .first_access = access};
+  ArgumentRoot root = {.span = constant(analysis, RANGE_EMPTY),
+                       .reach = constant(analysis, RANGE_EMPTY),
+                       .first_access = access};
   if (!find_argument(analysis, pointer, &root.argument)) return NULL;
   root.pointer = poly_atom(poly_of(analysis, pointer))->node;
   arrput(interface->roots, root);
@@ -52,7 +56,9 @@ static ArgumentRoot *add_root(Analysis *analysis, Interface *interface, Value po
 
 static void add_window(Analysis *analysis, Interface *interface, const Access *access) {
   IndexForm form;
-  if (!access->takes_window || !find_index_form(analysis, access, &form) || find_window(analysis, interface, access->object.root, form.window) >= 0) return;
+  if (!access->takes_window || !find_index_form(analysis, access, &form) ||
+      find_window(analysis, interface, access->object.root, form.window) >= 0)
+    return;
   form.window.root = find_root(analysis, interface, access->object.root);
   arrput(interface->windows, form.window);
 }
@@ -65,10 +71,16 @@ Interface interface_create(Analysis *analysis, const Access *accesses) {
     FOR_EACH(pointer, pointers) {
       ArgumentRoot *root = add_root(analysis, &interface, *pointer, access);
       if (!root) continue;
-      if (access->object.stage == DECIDED_AT_LAUNCH) root->span = apply(analysis, RANGE_HULL, root->span, access->object.span);
-      else root->reach = apply(analysis, RANGE_HULL, root->reach, access->reach);
-      bool has_room = own_bytes + extra_parameter_count(&interface) * sizeof(uint64_t) + sizeof(Bounds) + sizeof(IndexRange) <= PARAMETER_BYTES_LIMIT;
-      if (!has_room || (access->object.stage != DECIDED_ON_DEVICE && access->alignment.stage != DECIDED_ON_DEVICE)) continue;
+      if (access->object.stage == DECIDED_AT_LAUNCH)
+        root->span = apply(analysis, RANGE_HULL, root->span, access->object.span);
+      else
+        root->reach = apply(analysis, RANGE_HULL, root->reach, access->reach);
+      bool has_room = own_bytes + extra_parameter_count(&interface) * sizeof(uint64_t) + sizeof(Bounds) +
+                          sizeof(IndexRange) <=
+                      PARAMETER_BYTES_LIMIT;
+      if (!has_room ||
+          (access->object.stage != DECIDED_ON_DEVICE && access->alignment.stage != DECIDED_ON_DEVICE))
+        continue;
       root->passes_bounds = true;
       add_window(analysis, &interface, access);
     }

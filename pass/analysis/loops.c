@@ -12,7 +12,8 @@ static Block continuation(const Analysis *analysis, const Loop *loop, Block bloc
   if (first_stays == shim_loop_contains(loop, LLVMGetSuccessor(branch, 1))) return NULL;
   Block *predecessors = predecessors_of(shim_loop_header(loop));
   bool is_always_passed = true;
-  FOR_EACH(latch, predecessors) is_always_passed &= !shim_loop_contains(loop, *latch) || shim_dominates(analysis->flow, block, *latch);
+  FOR_EACH(latch, predecessors)
+    is_always_passed &= !shim_loop_contains(loop, *latch) || shim_dominates(analysis->flow, block, *latch);
   arrfree(predecessors);
   return is_always_passed ? LLVMGetSuccessor(branch, !first_stays) : NULL;
 }
@@ -30,9 +31,11 @@ static bool order_from_inequality(Analysis *analysis, const Loop *loop, Poly dis
   if (varies_in(analysis, rest, loop)) return false;
   if (product(analysis, trips, factor) != rest) {
     trips = operation(analysis, RANGE_DIVIDE, rest, factor, RANGE_ALL);
-    trips = sum(analysis, trips, wrap(analysis, operation(analysis, RANGE_REMAINDER, rest, factor, RANGE_ALL), RANGE_ZERO));
+    trips = sum(analysis, trips,
+                wrap(analysis, operation(analysis, RANGE_REMAINDER, rest, factor, RANGE_ALL), RANGE_ZERO));
   }
-  *order = sum(analysis, difference(analysis, trips, sum(analysis, counter, number(analysis, 1))), wrap(analysis, trips, RANGE_NATURAL));
+  *order = sum(analysis, difference(analysis, trips, sum(analysis, counter, number(analysis, 1))),
+               wrap(analysis, trips, RANGE_NATURAL));
   return true;
 }
 
@@ -41,7 +44,8 @@ void sharpen_loop_test(Analysis *analysis, Block from, Block to, Outcome *outcom
   if (!loop || continuation(analysis, loop, from) != to) return;
   for (ptrdiff_t i = arrlen(outcome->relations) - 1; i >= 0; --i) {
     Poly order = NULL;
-    if (outcome->relations[i].kind == RELATION_NOT_ZERO && order_from_inequality(analysis, loop, outcome->relations[i].value, &order))
+    if (outcome->relations[i].kind == RELATION_NOT_ZERO &&
+        order_from_inequality(analysis, loop, outcome->relations[i].value, &order))
       outcome->relations[i] = (Relation){RELATION_NOT_NEGATIVE, order};
   }
 }
@@ -55,7 +59,8 @@ static Outcome loop_tests(Analysis *analysis, const Loop *loop) {
   FOR_EACH(predecessor, predecessors)
     if (shim_loop_contains(loop, *predecessor)) latch = *predecessor;
   arrfree(predecessors);
-  for (Block block = latch; block; block = block == header ? NULL : shim_immediate_dominator(analysis->flow, block)) {
+  for (Block block = latch; block;
+       block = block == header ? NULL : shim_immediate_dominator(analysis->flow, block)) {
     Block next = continuation(analysis, loop, block);
     if (!next) continue;
     Outcome outcome = {0};
@@ -64,7 +69,8 @@ static Outcome loop_tests(Analysis *analysis, const Loop *loop) {
     FOR_EACH(edge, outcome.edges) {
       Block before = shim_immediate_dominator(analysis->flow, edge->from);
       Block *entrances = predecessors_of(edge->from);
-      if (arrlen(entrances) == 1 && shim_loop_of(analysis->flow, before) == loop) read_edge(analysis, before, edge->from, &all);
+      if (arrlen(entrances) == 1 && shim_loop_of(analysis->flow, before) == loop)
+        read_edge(analysis, before, edge->from, &all);
       arrfree(entrances);
     }
     sharpen_loop_test(analysis, block, next, &outcome);
@@ -77,7 +83,8 @@ static Outcome loop_tests(Analysis *analysis, const Loop *loop) {
 static Poly without_wraps(Analysis *analysis, Poly value) {
   Poly plain = NULL;
   FOR_TERMS(term, value)
-    if (!term->variable || term_varies(term)) plain = sum(analysis, plain, poly_of_term(&analysis->algebra, term));
+    if (!term->variable || term_varies(term))
+      plain = sum(analysis, plain, poly_of_term(&analysis->algebra, term));
   return plain;
 }
 
@@ -91,7 +98,8 @@ static bool read_limit(Analysis *analysis, Relation test, const Atom *variable, 
   Poly plain = without_wraps(analysis, test.value);
   limit->wraps = difference(analysis, test.value, plain);
   limit->slope = poly_times(&analysis->algebra, poly_coefficient(&analysis->algebra, plain, variable), -1);
-  limit->room = sum(analysis, plain, product(analysis, limit->slope, poly_of_atom(&analysis->algebra, variable)));
+  limit->room =
+      sum(analysis, plain, product(analysis, limit->slope, poly_of_atom(&analysis->algebra, variable)));
   return test.kind == RELATION_NOT_NEGATIVE && !(poly_is_constant(limit->slope, &slope) && slope <= 0) &&
          !varies_in(analysis, limit->room, variable->loop);
 }
@@ -100,17 +108,22 @@ static bool read_limit(Analysis *analysis, Relation test, const Atom *variable, 
 // so the loop only goes on from values that lead to another in the range.
 static Node range_under_limit(Analysis *analysis, const Atom *atom, Limit limit, const Guard *before) {
   Node slope = bound(analysis, limit.slope, before);
-  Node room = apply(analysis, RANGE_MEET, bound(analysis, limit.room, before), constant(analysis, RANGE_NATURAL));
-  Node going_on = apply(analysis, RANGE_HULL, apply(analysis, RANGE_FLOOR, room, slope), apply(analysis, RANGE_GIVEN, constant(analysis, RANGE_ZERO), room));
+  Node room =
+      apply(analysis, RANGE_MEET, bound(analysis, limit.room, before), constant(analysis, RANGE_NATURAL));
+  Node going_on = apply(analysis, RANGE_HULL, apply(analysis, RANGE_FLOOR, room, slope),
+                        apply(analysis, RANGE_GIVEN, constant(analysis, RANGE_ZERO), room));
   Node first = bound(analysis, atom->operands[0], before);
-  Node next = atom->kind == ATOM_COUNTER ? apply(analysis, RANGE_ADD, going_on, constant(analysis, range_of(1)))
-                                         : apply(analysis, RANGE_MULTIPLY, going_on, bound(analysis, atom->operands[1], before));
+  Node next = atom->kind == ATOM_COUNTER
+                  ? apply(analysis, RANGE_ADD, going_on, constant(analysis, range_of(1)))
+                  : apply(analysis, RANGE_MULTIPLY, going_on, bound(analysis, atom->operands[1], before));
   Node range = apply(analysis, RANGE_HULL, first, next);
   Node doubt = apply(analysis, RANGE_ADD, require(analysis, slope, RANGE_POSITIVE),
-                     bound(analysis, limit.wraps, assume_range(analysis, before, poly_of_atom(&analysis->algebra, atom), range)));
+                     bound(analysis, limit.wraps,
+                           assume_range(analysis, before, poly_of_atom(&analysis->algebra, atom), range)));
   if (atom->kind == ATOM_COUNTER) return apply(analysis, RANGE_ADD, range, doubt);
   doubt = apply(analysis, RANGE_ADD, doubt, require(analysis, range, atom->operand_limits));
-  range = apply(analysis, RANGE_MEET, range, apply(analysis, RANGE_ADD, first, constant(analysis, RANGE_NATURAL)));
+  range = apply(analysis, RANGE_MEET, range,
+                apply(analysis, RANGE_ADD, first, constant(analysis, RANGE_NATURAL)));
   return apply(analysis, RANGE_ADD, range, doubt);
 }
 
@@ -118,7 +131,8 @@ Node range_at_header(Analysis *analysis, const Atom *atom) {
   const Guard *before = guard_of_block(analysis, shim_loop_header(atom->loop));
   if (atom->kind == ATOM_SHRINKING) {
     Node first = bound(analysis, atom->operands[0], before);
-    return apply(analysis, RANGE_ADD, apply(analysis, RANGE_HULL, first, constant(analysis, RANGE_ZERO)), require(analysis, first, atom->operand_limits));
+    return apply(analysis, RANGE_ADD, apply(analysis, RANGE_HULL, first, constant(analysis, RANGE_ZERO)),
+                 require(analysis, first, atom->operand_limits));
   }
   Outcome tests = loop_tests(analysis, atom->loop);
   Node range = node_loose(&analysis->program, constant(analysis, atom->limits));
@@ -126,7 +140,8 @@ Node range_at_header(Analysis *analysis, const Atom *atom) {
   FOR_EACH(test, tests.relations) {
     Limit limit;
     if (!read_limit(analysis, *test, atom, &limit)) continue;
-    range = apply(analysis, RANGE_MEET, is_limited ? range : constant(analysis, atom->limits), range_under_limit(analysis, atom, limit, before));
+    range = apply(analysis, RANGE_MEET, is_limited ? range : constant(analysis, atom->limits),
+                  range_under_limit(analysis, atom, limit, before));
     is_limited = true;
   }
   outcome_free(&tests);

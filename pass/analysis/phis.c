@@ -14,7 +14,9 @@ const Loop *loop_headed_by(const Analysis *analysis, Block block) {
 Poly counter_of(Analysis *analysis, const Loop *loop) {
   MemoKey key = KEY(ATOM_COUNTER, loop);
   if (!memo_has(&analysis->atoms, key))
-    memo_set(&analysis->atoms, key, poly_new_atom(&analysis->algebra, (Atom){.kind = ATOM_COUNTER, .loop = loop, .limits = RANGE_NATURAL}));
+    memo_set(&analysis->atoms, key,
+             poly_new_atom(&analysis->algebra,
+                           (Atom){.kind = ATOM_COUNTER, .loop = loop, .limits = RANGE_NATURAL}));
   return memo_get(&analysis->atoms, key);
 }
 
@@ -56,11 +58,15 @@ static Poly geometric(Analysis *analysis, Value phi, const Loop *loop, Value fir
   LLVMOpcode opcode = opcode_of(next);
   if (!LLVMIsABinaryOperator(next)) return opaque_poly(analysis, phi);
   int side = opcode == LLVMMul && operand(next, 1) == phi;
-  if (operand(next, side) != phi || !constant_value(operand(next, 1 - side), &amount) || amount < 1 || amount >= bits_of(phi) - 1)
+  if (operand(next, side) != phi || !constant_value(operand(next, 1 - side), &amount) || amount < 1 ||
+      amount >= bits_of(phi) - 1)
     return opaque_poly(analysis, phi);
   Range limits = signed_limits(bits_of(phi));
-  Atom atom = {.kind = ATOM_SHRINKING, .loop = loop, .limits = bits_of(phi) < 64 ? limits : RANGE_ALL,
-               .operand_limits = {0, limits.hi}, .operands = {signed_poly_of(analysis, first)}};
+  Atom atom = {.kind = ATOM_SHRINKING,
+               .loop = loop,
+               .limits = bits_of(phi) < 64 ? limits : RANGE_ALL,
+               .operand_limits = {0, limits.hi},
+               .operands = {signed_poly_of(analysis, first)}};
   switch (opcode) {
   case LLVMShl: amount = INT64_C(1) << amount; // fallthrough
   case LLVMMul:
@@ -94,6 +100,8 @@ Poly translate_phi(Analysis *analysis, Value phi) {
   Poly start = root ? poly_of(analysis, root) : NULL;
   Atom atom = {.kind = ATOM_MERGE, .value = phi, .operands = {start}, .limits = RANGE_EMPTY};
   for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i)
-    atom.limits = range_apply(RANGE_HULL, atom.limits, poly_limits(difference(analysis, poly_of(analysis, LLVMGetIncomingValue(phi, i)), start)));
+    atom.limits = range_apply(
+        RANGE_HULL, atom.limits,
+        poly_limits(difference(analysis, poly_of(analysis, LLVMGetIncomingValue(phi, i)), start)));
   return sum(analysis, start, poly_new_atom(&analysis->algebra, atom));
 }

@@ -3,4 +3,5 @@
 
 #include "interface.h"
 
-void emit_plan(Analysis *analysis, const Access *accesses, const Interface *interface, Value kernel, uint32_t flags);
+void emit_plan(Analysis *analysis, const Access *accesses, const Interface *interface, Value kernel,
+               const char *suffix, uint32_t flags);

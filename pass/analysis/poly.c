@@ -23,7 +23,8 @@ static unsigned next_id(const Algebra *algebra) { return arrlenu(algebra->alloca
 static const Product *product_link(Algebra *algebra, const Atom *atom, const Product *rest) {
   const Product *product = memo_get(&algebra->products, KEY(atom, rest));
   if (product) return product;
-  product = algebra_keep(algebra, &(Product){atom, rest, next_id(algebra), rest ? rest->degree + 1 : 1}, sizeof *product);
+  product = algebra_keep(algebra, &(Product){atom, rest, next_id(algebra), rest ? rest->degree + 1 : 1},
+                         sizeof *product);
   memo_set(&algebra->products, KEY(atom, rest), product);
   return product;
 }
@@ -43,21 +44,26 @@ static const Product *product_filter(Algebra *algebra, const Product *a, const P
   return in_both == shared ? product_link(algebra, a->atom, rest) : rest;
 }
 
-static Poly term_link(Algebra *algebra, int64_t coefficient, const Product *scale, const Atom *variable, Poly rest) {
+static Poly term_link(Algebra *algebra, int64_t coefficient, const Product *scale, const Atom *variable,
+                      Poly rest) {
   if (!coefficient) return rest;
   MemoKey key = KEY(coefficient, scale, variable, rest);
   Poly poly = memo_get(&algebra->terms, key);
   if (poly) return poly;
-  poly = algebra_keep(algebra, &(Term){coefficient, scale, variable, rest, rest ? rest->length + 1 : 1}, sizeof *poly);
+  poly = algebra_keep(algebra, &(Term){coefficient, scale, variable, rest, rest ? rest->length + 1 : 1},
+                      sizeof *poly);
   memo_set(&algebra->terms, key, poly);
   return poly;
 }
 
 Poly poly_constant(Algebra *algebra, int64_t value) { return term_link(algebra, value, NULL, NULL, NULL); }
-Poly poly_of_term(Algebra *algebra, Poly term) { return term_link(algebra, term->coefficient, term->scale, term->variable, NULL); }
+Poly poly_of_term(Algebra *algebra, Poly term) {
+  return term_link(algebra, term->coefficient, term->scale, term->variable, NULL);
+}
 
 Poly poly_of_atom(Algebra *algebra, const Atom *atom) {
-  return atom->is_uniform ? term_link(algebra, 1, product_link(algebra, atom, NULL), NULL, NULL) : term_link(algebra, 1, NULL, atom, NULL);
+  return atom->is_uniform ? term_link(algebra, 1, product_link(algebra, atom, NULL), NULL, NULL)
+                          : term_link(algebra, 1, NULL, atom, NULL);
 }
 
 Poly poly_new_atom(Algebra *algebra, Atom atom) {
@@ -65,17 +71,22 @@ Poly poly_new_atom(Algebra *algebra, Atom atom) {
   return poly_of_atom(algebra, algebra_keep(algebra, &atom, sizeof atom));
 }
 
-static Poly any_integer(Algebra *algebra) { return poly_new_atom(algebra, (Atom){.kind = ATOM_OPAQUE, .limits = RANGE_ALL}); }
+static Poly any_integer(Algebra *algebra) {
+  return poly_new_atom(algebra, (Atom){.kind = ATOM_OPAQUE, .limits = RANGE_ALL});
+}
 
 // The terms of one variable stand together, and the constant comes last.
-static uint64_t rank(Poly term) { return (uint64_t)(term->variable ? term->variable->id : 0) << 32 | (term->scale ? term->scale->id : 0); }
+static uint64_t rank(Poly term) {
+  return (uint64_t)(term->variable ? term->variable->id : 0) << 32 | (term->scale ? term->scale->id : 0);
+}
 
 static Poly merge(Algebra *algebra, Poly a, Poly b, bool *overflowed) {
   if (!a || !b) return a ? a : b;
   if (rank(a) < rank(b)) return merge(algebra, b, a, overflowed);
   int64_t coefficient = a->coefficient;
   if (rank(a) == rank(b)) {
-    *overflowed |= __builtin_add_overflow(coefficient, b->coefficient, &coefficient) || coefficient == INT64_MIN;
+    *overflowed |=
+        __builtin_add_overflow(coefficient, b->coefficient, &coefficient) || coefficient == INT64_MIN;
     b = b->rest;
   }
   return term_link(algebra, coefficient, a->scale, a->variable, merge(algebra, a->rest, b, overflowed));
@@ -96,13 +107,18 @@ Poly poly_multiply(Algebra *algebra, Poly a, Poly b) {
       if (__builtin_mul_overflow(x->coefficient, y->coefficient, &coefficient) || coefficient == INT64_MIN ||
           (scale && scale->degree > DEGREE_LIMIT))
         return any_integer(algebra);
-      sum = poly_add(algebra, sum, term_link(algebra, coefficient, scale, x->variable ? x->variable : y->variable, NULL));
+      sum = poly_add(algebra, sum,
+                     term_link(algebra, coefficient, scale, x->variable ? x->variable : y->variable, NULL));
     }
   return sum;
 }
 
-Poly poly_times(Algebra *algebra, Poly a, int64_t factor) { return poly_multiply(algebra, a, poly_constant(algebra, factor)); }
-Poly poly_subtract(Algebra *algebra, Poly a, Poly b) { return a == b ? NULL : poly_add(algebra, a, poly_times(algebra, b, -1)); }
+Poly poly_times(Algebra *algebra, Poly a, int64_t factor) {
+  return poly_multiply(algebra, a, poly_constant(algebra, factor));
+}
+Poly poly_subtract(Algebra *algebra, Poly a, Poly b) {
+  return a == b ? NULL : poly_add(algebra, a, poly_times(algebra, b, -1));
+}
 
 Poly poly_varying_part(Algebra *algebra, Poly a) {
   if (!a) return NULL;
@@ -119,9 +135,12 @@ Poly poly_coefficient(Algebra *algebra, Poly a, const Atom *variable) {
 Poly poly_divide(Algebra *algebra, Poly a, Poly term) {
   Poly quotient = NULL;
   FOR_TERMS(x, a)
-    if (x->coefficient != INT64_MIN && x->coefficient % term->coefficient == 0 && !product_filter(algebra, term->scale, x->scale, false))
-      quotient = poly_add(algebra, quotient, term_link(algebra, x->coefficient / term->coefficient,
-                                                       product_filter(algebra, x->scale, term->scale, false), x->variable, NULL));
+    if (x->coefficient != INT64_MIN && x->coefficient % term->coefficient == 0 &&
+        !product_filter(algebra, term->scale, x->scale, false))
+      quotient =
+          poly_add(algebra, quotient,
+                   term_link(algebra, x->coefficient / term->coefficient,
+                             product_filter(algebra, x->scale, term->scale, false), x->variable, NULL));
   return quotient;
 }
 
@@ -171,7 +190,8 @@ bool poly_shares_variable(Poly a, Poly b) {
 Range poly_limits(Poly a) {
   Range sum = RANGE_ZERO;
   FOR_TERMS(term, a) {
-    Range product = range_apply(RANGE_MULTIPLY, range_of(term->coefficient), term->variable ? term->variable->limits : range_of(1));
+    Range product = range_apply(RANGE_MULTIPLY, range_of(term->coefficient),
+                                term->variable ? term->variable->limits : range_of(1));
     for (const Product *factor = term->scale; factor; factor = factor->rest)
       product = range_apply(RANGE_MULTIPLY, product, factor->atom->limits);
     sum = range_apply(RANGE_ADD, sum, product);

@@ -18,7 +18,10 @@ Program program_create(void) {
   for (int slot = 0; slot < PLAN_LAUNCH_SLOTS; ++slot) {
     bool is_depth = slot == PLAN_GRID + 2 || slot == PLAN_BLOCK + 2;
     add_node(&program, KEY(NODE_LAUNCH_VALUE, slot),
-             (NodeInfo){.kind = NODE_LAUNCH_VALUE, .is_exact = true, .any = limits[slot], .trial = is_depth ? (Range){1, 2} : (Range){4, 8}});
+             (NodeInfo){.kind = NODE_LAUNCH_VALUE,
+                        .is_exact = true,
+                        .any = limits[slot],
+                        .trial = is_depth ? (Range){1, 2} : (Range){4, 8}});
   }
   return program;
 }
@@ -30,18 +33,24 @@ void program_destroy(Program *program) {
 
 Node node_constant(Program *program, Range range) {
   if (range_is_empty(range)) range = RANGE_EMPTY;
-  return add_node(program, KEY(NODE_CONSTANT, range.lo, range.hi), (NodeInfo){.kind = NODE_CONSTANT, .is_exact = range_is_single(range), .any = range, .trial = range});
+  return add_node(
+      program, KEY(NODE_CONSTANT, range.lo, range.hi),
+      (NodeInfo){.kind = NODE_CONSTANT, .is_exact = range_is_single(range), .any = range, .trial = range});
 }
 
 Node node_argument(Program *program, PlanArgument argument, Range range) {
   Range trial = range.hi < TRIAL_GREATEST ? range : (Range){TRIAL_LEAST, TRIAL_GREATEST};
-  return add_node(program, KEY(NODE_ARGUMENT, argument.parameter, argument.offset, argument.size),
-                  (NodeInfo){.kind = NODE_ARGUMENT, .is_exact = true, .argument = argument, .any = range, .trial = trial});
+  return add_node(
+      program, KEY(NODE_ARGUMENT, argument.parameter, argument.offset, argument.size),
+      (NodeInfo){
+          .kind = NODE_ARGUMENT, .is_exact = true, .argument = argument, .any = range, .trial = trial});
 }
 
 Node node_loose(Program *program, Node a) {
-  return add_node(program, KEY(NODE_STEP, RANGE_HULL, a, a),
-                  (NodeInfo){.kind = NODE_STEP, .step = {RANGE_HULL, a, a}, .any = program->nodes[a].any, .trial = RANGE_ALL});
+  return add_node(
+      program, KEY(NODE_STEP, RANGE_HULL, a, a),
+      (NodeInfo){
+          .kind = NODE_STEP, .step = {RANGE_HULL, a, a}, .any = program->nodes[a].any, .trial = RANGE_ALL});
 }
 
 static bool is_constant(NodeInfo node, Range range) {
@@ -66,7 +75,9 @@ Node node_apply(Program *program, RangeOp op, Node a, Node b) {
   NodeInfo first = program->nodes[a];
   NodeInfo second = program->nodes[b];
   bool commutes = op == RANGE_ADD || op == RANGE_MULTIPLY || op == RANGE_MEET || op == RANGE_HULL;
-  if (leaves_unchanged(op, first, second) || (a == b && (op == RANGE_MEET || op == RANGE_HULL || op == RANGE_GIVEN))) return a;
+  if (leaves_unchanged(op, first, second) ||
+      (a == b && (op == RANGE_MEET || op == RANGE_HULL || op == RANGE_GIVEN)))
+    return a;
   if (commutes && leaves_unchanged(op, second, first)) return b;
   if (commutes && a > b) return node_apply(program, op, b, a);
 
@@ -76,10 +87,13 @@ Node node_apply(Program *program, RangeOp op, Node a, Node b) {
   if (op == RANGE_WITHIN && second.kind != NODE_CONSTANT) any = RANGE_ALL;
   if (is_settled || range_is_empty(any) || (first.kind == NODE_CONSTANT && second.kind == NODE_CONSTANT))
     return node_constant(program, any);
-  bool is_exact = first.is_exact && (op == RANGE_MEET || op == RANGE_WITHIN || (second.is_exact && op != RANGE_HULL));
+  bool is_exact =
+      first.is_exact && (op == RANGE_MEET || op == RANGE_WITHIN || (second.is_exact && op != RANGE_HULL));
   // A condition on the launch alone, such as `end >= begin`, holds in the launches that programs really make.
   Range trial = op == RANGE_WITHIN && is_exact ? RANGE_ZERO : range_apply(op, first.trial, second.trial);
-  return add_node(program, KEY(NODE_STEP, op, a, b), (NodeInfo){.kind = NODE_STEP, .step = {op, a, b}, .is_exact = is_exact, .any = any, .trial = trial});
+  return add_node(
+      program, KEY(NODE_STEP, op, a, b),
+      (NodeInfo){.kind = NODE_STEP, .step = {op, a, b}, .is_exact = is_exact, .any = any, .trial = trial});
 }
 
 bool node_is_predictable(const Program *program, Node node) {

@@ -14,8 +14,9 @@ typedef struct {
   RangeStep step;
   PlanArgument argument;
   bool is_exact; // A launch gives it a single value.
-  Range any;   // Over every launch.
-  Range trial; // In a small launch, with nothing assumed of loaded values. It predicts if a proof can succeed.
+  Range any;     // Over every launch.
+  Range
+      trial; // In a small launch, with nothing assumed of loaded values. It predicts if a proof can succeed.
 } NodeInfo;
 
 typedef struct {
@@ -32,5 +33,7 @@ Node node_apply(Program *program, RangeOp op, Node a, Node b);
 // The same range, flagged as one that correct programs seldom fill, so that a proof should not wait for it.
 Node node_loose(Program *program, Node a);
 
-static inline Range range_in_any_launch(const Program *program, Node node) { return program->nodes[node].any; }
+static inline Range range_in_any_launch(const Program *program, Node node) {
+  return program->nodes[node].any;
+}
 bool node_is_predictable(const Program *program, Node node);

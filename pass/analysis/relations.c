@@ -5,7 +5,9 @@
 
 enum { RELATION_LIMIT = 32 };
 
-static void add_relation(Outcome *outcome, RelationKind kind, Poly value) { arrput(outcome->relations, ((Relation){kind, value})); }
+static void add_relation(Outcome *outcome, RelationKind kind, Poly value) {
+  arrput(outcome->relations, ((Relation){kind, value}));
+}
 
 static void read_signed_order(Analysis *analysis, Value less, Value greater, int gap, Outcome *outcome) {
   Poly distance = difference(analysis, signed_poly_of(analysis, greater), signed_poly_of(analysis, less));
@@ -30,12 +32,14 @@ static void read_unsigned_order(Analysis *analysis, Value less, Value greater, i
       add_relation(outcome, RELATION_NOT_NEGATIVE, value);
     }
   }
-  add_relation(outcome, RELATION_NOT_NEGATIVE, sum(analysis, difference(analysis, limit, value), number(analysis, -gap)));
+  add_relation(outcome, RELATION_NOT_NEGATIVE,
+               sum(analysis, difference(analysis, limit, value), number(analysis, -gap)));
 }
 
 // Finds the one edge along which a phi can be, or with `equal` false can differ from, `expected`.
 static bool read_phi(Analysis *analysis, Value phi, Value expected, bool equal, Outcome *outcome) {
-  if (!LLVMIsAPHINode(phi) || !LLVMIsAConstantInt(expected) || loop_headed_by(analysis, block_of(phi))) return false;
+  if (!LLVMIsAPHINode(phi) || !LLVMIsAConstantInt(expected) || loop_headed_by(analysis, block_of(phi)))
+    return false;
   int only = -1;
   for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i) {
     Value incoming = LLVMGetIncomingValue(phi, i);
@@ -44,9 +48,11 @@ static bool read_phi(Analysis *analysis, Value phi, Value expected, bool equal, 
     only = (int)i;
   }
   // In a cycle that is no loop, what held on the edge may be about values that have changed since.
-  if (only < 0 || shim_dominates(analysis->flow, block_of(phi), LLVMGetIncomingBlock(phi, only))) return false;
+  if (only < 0 || shim_dominates(analysis->flow, block_of(phi), LLVMGetIncomingBlock(phi, only)))
+    return false;
   arrput(outcome->edges, ((struct Edge){LLVMGetIncomingBlock(phi, only), block_of(phi)}));
-  if (bits_of(phi) == 1) read_condition(analysis, LLVMGetIncomingValue(phi, only), LLVMIsNull(expected) != equal, outcome);
+  if (bits_of(phi) == 1)
+    read_condition(analysis, LLVMGetIncomingValue(phi, only), LLVMIsNull(expected) != equal, outcome);
   return true;
 }
 
@@ -55,9 +61,11 @@ static void read_equality(Analysis *analysis, Value a, Value b, bool equal, Outc
   if (LLVMIsAZExtInst(a) && bits_of(operand(a, 0)) == 1 && LLVMIsAConstantInt(b) && LLVMIsNull(b))
     read_condition(analysis, operand(a, 0), !equal, outcome);
   else if (equal)
-    add_relation(outcome, RELATION_ZERO, difference(analysis, signed_poly_of(analysis, a), signed_poly_of(analysis, b)));
+    add_relation(outcome, RELATION_ZERO,
+                 difference(analysis, signed_poly_of(analysis, a), signed_poly_of(analysis, b)));
   else // Values that differ modulo 2^bits differ, however they wrapped.
-    add_relation(outcome, RELATION_NOT_ZERO, difference(analysis, poly_of(analysis, a), poly_of(analysis, b)));
+    add_relation(outcome, RELATION_NOT_ZERO,
+                 difference(analysis, poly_of(analysis, a), poly_of(analysis, b)));
 }
 
 static void read_comparison(Analysis *analysis, Value comparison, bool holds, Outcome *outcome) {
@@ -70,15 +78,19 @@ static void read_comparison(Analysis *analysis, Value comparison, bool holds, Ou
     return;
   }
   bool is_less = compares_less(comparison);
-  bool is_strict = predicate == LLVMIntSLT || predicate == LLVMIntSGT || predicate == LLVMIntULT || predicate == LLVMIntUGT;
-  (compares_signed(comparison) ? read_signed_order : read_unsigned_order)(analysis, is_less == holds ? a : b, is_less == holds ? b : a,
-                                                                      is_strict == holds, outcome);
+  bool is_strict = predicate == LLVMIntSLT || predicate == LLVMIntSGT || predicate == LLVMIntULT ||
+                   predicate == LLVMIntUGT;
+  (compares_signed(comparison) ? read_signed_order : read_unsigned_order)(
+      analysis, is_less == holds ? a : b, is_less == holds ? b : a, is_strict == holds, outcome);
 }
 
-static bool is_boolean(Value value, bool expected) { return LLVMIsAConstantInt(value) && (bool)LLVMConstIntGetZExtValue(value) == expected; }
+static bool is_boolean(Value value, bool expected) {
+  return LLVMIsAConstantInt(value) && (bool)LLVMConstIntGetZExtValue(value) == expected;
+}
 
 void read_condition(Analysis *analysis, Value condition, bool holds, Outcome *outcome) {
-  if (!is_integer(condition) || is_boolean(condition, holds) || arrlen(outcome->relations) > RELATION_LIMIT) return;
+  if (!is_integer(condition) || is_boolean(condition, holds) || arrlen(outcome->relations) > RELATION_LIMIT)
+    return;
   LLVMOpcode opcode = opcode_of(condition);
   Value expected = LLVMConstInt(LLVMTypeOf(condition), holds, false);
   if (opcode == LLVMICmp) {
@@ -88,12 +100,14 @@ void read_condition(Analysis *analysis, Value condition, bool holds, Outcome *ou
   } else if (opcode == (holds ? LLVMAnd : LLVMOr)) {
     read_condition(analysis, operand(condition, 0), holds, outcome);
     read_condition(analysis, operand(condition, 1), holds, outcome);
-  } else if (opcode == LLVMSelect && (is_boolean(operand(condition, 1), !holds) || is_boolean(operand(condition, 2), !holds))) {
+  } else if (opcode == LLVMSelect &&
+             (is_boolean(operand(condition, 1), !holds) || is_boolean(operand(condition, 2), !holds))) {
     bool took_first = is_boolean(operand(condition, 2), !holds);
     read_condition(analysis, operand(condition, 0), took_first, outcome);
     read_condition(analysis, operand(condition, took_first ? 1 : 2), holds, outcome);
   } else if (!read_phi(analysis, condition, expected, true, outcome)) {
-    add_relation(outcome, RELATION_ZERO, difference(analysis, unsigned_poly_of(analysis, condition), number(analysis, holds)));
+    add_relation(outcome, RELATION_ZERO,
+                 difference(analysis, unsigned_poly_of(analysis, condition), number(analysis, holds)));
   }
 }
 
@@ -113,8 +127,10 @@ static void read_switch(Analysis *analysis, Value branch, Block to, Outcome *out
 
 void read_edge(Analysis *analysis, Block from, Block to, Outcome *outcome) {
   Value branch = LLVMGetBasicBlockTerminator(from);
-  if (LLVMIsASwitchInst(branch)) read_switch(analysis, branch, to, outcome);
-  else if (LLVMIsABranchInst(branch) && LLVMIsConditional(branch) && LLVMGetSuccessor(branch, 0) != LLVMGetSuccessor(branch, 1))
+  if (LLVMIsASwitchInst(branch))
+    read_switch(analysis, branch, to, outcome);
+  else if (LLVMIsABranchInst(branch) && LLVMIsConditional(branch) &&
+           LLVMGetSuccessor(branch, 0) != LLVMGetSuccessor(branch, 1))
     read_condition(analysis, LLVMGetCondition(branch), LLVMGetSuccessor(branch, 0) == to, outcome);
 }
 

@@ -4,7 +4,8 @@
 #include "prepare/pointers.h"
 
 static Value only_root(Analysis *analysis, Value pointer, bool stop_at_members) {
-  while (derived_from(pointer) && !(stop_at_members && is_member_marker(pointer))) pointer = derived_from(pointer);
+  while (derived_from(pointer) && !(stop_at_members && is_member_marker(pointer)))
+    pointer = derived_from(pointer);
   if (!LLVMIsAPHINode(pointer) && !LLVMIsASelectInst(pointer)) return pointer;
   MemoKey key = KEY(pointer, stop_at_members);
   if (!memo_has(&analysis->roots, key)) {
@@ -12,11 +13,14 @@ static Value only_root(Analysis *analysis, Value pointer, bool stop_at_members) 
     Value root = arrlen(roots) == 1 ? roots[0] : NULL;
     // Through a phi of undefined values, a root need not dominate.
     if (root && LLVMIsAInstruction(root) && LLVMIsAPHINode(pointer) &&
-        (block_of(root) == block_of(pointer) || !shim_dominates(analysis->flow, block_of(root), block_of(pointer))))
+        (block_of(root) == block_of(pointer) ||
+         !shim_dominates(analysis->flow, block_of(root), block_of(pointer))))
       root = NULL;
     if (root && LLVMIsASelectInst(pointer))
       for (int side = 1; side <= 2; ++side)
-        if (!LLVMIsUndef(operand(pointer, side)) && only_root(analysis, operand(pointer, side), stop_at_members) != root) root = NULL;
+        if (!LLVMIsUndef(operand(pointer, side)) &&
+            only_root(analysis, operand(pointer, side), stop_at_members) != root)
+          root = NULL;
     memo_set(&analysis->roots, key, root);
     arrfree(roots);
   }
@@ -35,7 +39,8 @@ static bool is_unchanged_parameter(Analysis *analysis, Value value) {
 
 bool find_argument(Analysis *analysis, Value value, PlanArgument *argument) {
   if (!is_kernel(analysis->function)) return false;
-  if (LLVMIsAIntToPtrInst(value) && LLVMTypeOf(operand(value, 0)) == analysis->unit->i64) value = operand(value, 0);
+  if (LLVMIsAIntToPtrInst(value) && LLVMTypeOf(operand(value, 0)) == analysis->unit->i64)
+    value = operand(value, 0);
   if (is_pointer(value) ? address_space(value) > ADDRESS_SPACE_GLOBAL : !is_integer(value)) return false;
   uint64_t size = LLVMStoreSizeOfType(analysis->unit->layout, LLVMTypeOf(value));
   if (size > sizeof(int64_t) || (size & (size - 1))) return false;
@@ -47,7 +52,8 @@ bool find_argument(Analysis *analysis, Value value, PlanArgument *argument) {
   int64_t offset = 0;
   uint64_t extent = 0;
   Value parameter = strip_constant_offset(analysis->unit, operand(value, 0), &offset);
-  while (is_member_marker(parameter)) parameter = strip_constant_offset(analysis->unit, operand(parameter, 0), &offset);
+  while (is_member_marker(parameter))
+    parameter = strip_constant_offset(analysis->unit, operand(parameter, 0), &offset);
   // A load that kept its marker is a fault, and gives zero instead of the argument.
   if (is_access_marker(operand(value, 0)) || !is_unchanged_parameter(analysis, parameter)) return false;
   *argument = (PlanArgument){parameter_index(parameter), offset, size};
@@ -61,7 +67,8 @@ RootKind root_kind(Analysis *analysis, Value root) {
   if (is_dynamic_shared(root)) return ROOT_DYNAMIC_SHARED;
   if (variable_size(analysis->unit, root, &size) || LLVMIsAAllocaInst(root)) return ROOT_VARIABLE;
   if (find_argument(analysis, root, &argument)) return ROOT_ARGUMENT;
-  bool is_number = LLVMIsAConstantPointerNull(root) || (opcode_of(root) == LLVMIntToPtr && LLVMIsAConstantInt(operand(root, 0)));
+  bool is_number = LLVMIsAConstantPointerNull(root) ||
+                   (opcode_of(root) == LLVMIntToPtr && LLVMIsAConstantInt(operand(root, 0)));
   return is_number && address_space(root) <= ADDRESS_SPACE_GLOBAL ? ROOT_CONSTANT : ROOT_LOADED;
 }
 
@@ -72,9 +79,13 @@ static bool is_cast_to_larger_struct(const Analysis *analysis, Value pointer, Va
     if (opcode_of(pointer) != LLVMGetElementPtr) continue;
     Type type = LLVMGetGEPSourceElementType(pointer);
     int64_t step = 0;
-    if (is_in_field && type == analysis->unit->i8 && gep_constant_offset(analysis->unit->layout, pointer, &step) && step < 0) return true;
+    if (is_in_field && type == analysis->unit->i8 &&
+        gep_constant_offset(analysis->unit->layout, pointer, &step) && step < 0)
+      return true;
     is_in_field = true;
-    if (LLVMGetTypeKind(type) == LLVMStructTypeKind && LLVMABISizeOfType(analysis->unit->layout, type) > member_size(member)) return true;
+    if (LLVMGetTypeKind(type) == LLVMStructTypeKind &&
+        LLVMABISizeOfType(analysis->unit->layout, type) > member_size(member))
+      return true;
   }
   return false;
 }
@@ -82,5 +93,8 @@ static bool is_cast_to_larger_struct(const Analysis *analysis, Value pointer, Va
 Value enclosing_member(Analysis *analysis, Value marker) {
   Value pointer = operand(marker, 0);
   Value root = only_root(analysis, pointer, true);
-  return root && is_member_marker(root) && !is_cast_to_larger_struct(analysis, pointer, root, is_member_marker(marker) ? marker : NULL) ? root : NULL;
+  return root && is_member_marker(root) &&
+                 !is_cast_to_larger_struct(analysis, pointer, root, is_member_marker(marker) ? marker : NULL)
+             ? root
+             : NULL;
 }

@@ -9,8 +9,12 @@
 enum { DEPTH_LIMIT = 400, WARP_SIZE = 32, ADDRESS_BITS = 57 };
 
 unsigned bits_of(Value value) { return is_integer(value) ? LLVMGetIntTypeWidth(LLVMTypeOf(value)) : 64; }
-Poly signed_poly_of(Analysis *analysis, Value value) { return as_signed(analysis, poly_of(analysis, value), bits_of(value)); }
-Poly unsigned_poly_of(Analysis *analysis, Value value) { return as_unsigned(analysis, poly_of(analysis, value), bits_of(value)); }
+Poly signed_poly_of(Analysis *analysis, Value value) {
+  return as_signed(analysis, poly_of(analysis, value), bits_of(value));
+}
+Poly unsigned_poly_of(Analysis *analysis, Value value) {
+  return as_unsigned(analysis, poly_of(analysis, value), bits_of(value));
+}
 
 static Range limits_of_type(Value value) {
   unsigned bits = bits_of(value);
@@ -20,8 +24,11 @@ static Range limits_of_type(Value value) {
 
 Poly opaque_poly(Analysis *analysis, Value value) {
   bool is_object = LLVMIsAAllocaInst(value) || LLVMIsAGlobalVariable(value);
-  return poly_new_atom(&analysis->algebra, (Atom){.kind = ATOM_OPAQUE, .value = value,
-                                                  .limits = is_object ? (Range){1 << 20, INT64_C(1) << ADDRESS_BITS} : limits_of_type(value)});
+  return poly_new_atom(
+      &analysis->algebra,
+      (Atom){.kind = ATOM_OPAQUE,
+             .value = value,
+             .limits = is_object ? (Range){1 << 20, INT64_C(1) << ADDRESS_BITS} : limits_of_type(value)});
 }
 
 // One atom for every instruction that reads the same register or argument.
@@ -33,7 +40,8 @@ static Poly shared_leaf(Analysis *analysis, const void *identity, Node node, boo
 
 static Poly index_below(Analysis *analysis, Value call, Node count) {
   Node last = apply(analysis, RANGE_SUBTRACT, count, constant(analysis, range_of(1)));
-  return shared_leaf(analysis, callee_of(call), apply(analysis, RANGE_HULL, constant(analysis, RANGE_ZERO), last), false);
+  return shared_leaf(analysis, callee_of(call),
+                     apply(analysis, RANGE_HULL, constant(analysis, RANGE_ZERO), last), false);
 }
 
 static Poly special_register(Analysis *analysis, Value call, const char *name) {
@@ -49,22 +57,26 @@ static Poly special_register(Analysis *analysis, Value call, const char *name) {
 }
 
 static Poly signed_operation(Analysis *analysis, RangeOp op, Value value) {
-  return operation(analysis, op, signed_poly_of(analysis, operand(value, 0)), signed_poly_of(analysis, operand(value, 1)),
+  return operation(analysis, op, signed_poly_of(analysis, operand(value, 0)),
+                   signed_poly_of(analysis, operand(value, 1)),
                    bits_of(operand(value, 0)) < 64 ? signed_limits(bits_of(operand(value, 0))) : RANGE_ALL);
 }
 
-static Range unsigned_operand_limits(Value value) { return bits_of(value) < 63 ? unsigned_limits(bits_of(value)) : RANGE_NATURAL; }
+static Range unsigned_operand_limits(Value value) {
+  return bits_of(value) < 63 ? unsigned_limits(bits_of(value)) : RANGE_NATURAL;
+}
 
 static Poly unsigned_operation(Analysis *analysis, RangeOp op, Value value) {
-  return operation(analysis, op, unsigned_poly_of(analysis, operand(value, 0)), unsigned_poly_of(analysis, operand(value, 1)),
-                   unsigned_operand_limits(operand(value, 0)));
+  return operation(analysis, op, unsigned_poly_of(analysis, operand(value, 0)),
+                   unsigned_poly_of(analysis, operand(value, 1)), unsigned_operand_limits(operand(value, 0)));
 }
 
 // The low 24 bits of each operand are multiplied, which is all of it unless it is too large.
 static Poly short_product(Analysis *analysis, Value call, Range limits) {
   Poly a = poly_of(analysis, operand(call, 0));
   Poly b = poly_of(analysis, operand(call, 1));
-  return product(analysis, sum(analysis, a, wrap(analysis, a, limits)), sum(analysis, b, wrap(analysis, b, limits)));
+  return product(analysis, sum(analysis, a, wrap(analysis, a, limits)),
+                 sum(analysis, b, wrap(analysis, b, limits)));
 }
 
 static Poly translate_call(Analysis *analysis, Value call) {
@@ -93,17 +105,23 @@ static bool is_power_of_two(int64_t value) { return value > 0 && !(value & (valu
 static Poly translate_and(Analysis *analysis, Value value) {
   int64_t mask = 0;
   for (int side = 0; side < 2; ++side) {
-    if (!poly_is_constant(poly_of(analysis, operand(value, side)), &mask) || mask == INT64_MAX || mask == INT64_MIN) continue;
+    if (!poly_is_constant(poly_of(analysis, operand(value, side)), &mask) || mask == INT64_MAX ||
+        mask == INT64_MIN)
+      continue;
     Poly other = poly_of(analysis, operand(value, 1 - side));
-    if (is_power_of_two(mask + 1)) return operation(analysis, RANGE_MODULO, other, number(analysis, mask + 1), RANGE_ALL);
+    if (is_power_of_two(mask + 1))
+      return operation(analysis, RANGE_MODULO, other, number(analysis, mask + 1), RANGE_ALL);
     if (is_power_of_two(-mask))
-      return product(analysis, operation(analysis, RANGE_FLOOR, other, number(analysis, -mask), RANGE_ALL), number(analysis, -mask));
+      return product(analysis, operation(analysis, RANGE_FLOOR, other, number(analysis, -mask), RANGE_ALL),
+                     number(analysis, -mask));
   }
   return signed_operation(analysis, RANGE_AND, value);
 }
 
 static Poly choice(Analysis *analysis, Value condition, Poly then, Poly otherwise) {
-  Atom atom = {.kind = ATOM_CHOICE, .value = condition, .operands = {then, otherwise},
+  Atom atom = {.kind = ATOM_CHOICE,
+               .value = condition,
+               .operands = {then, otherwise},
                .limits = range_apply(RANGE_HULL, poly_limits(then), poly_limits(otherwise))};
   if (then == otherwise) return then;
   if (LLVMIsAICmpInst(condition)) {
@@ -122,7 +140,8 @@ static bool read_extreme(Analysis *analysis, Value select, Poly *extreme) {
   Value test = operand(select, 0);
   if (!LLVMIsAICmpInst(test) || !is_integer(select) || LLVMGetICmpPredicate(test) < LLVMIntUGT) return false;
   bool is_in_order = operand(select, 1) == operand(test, 0) && operand(select, 2) == operand(test, 1);
-  if (!is_in_order && (operand(select, 1) != operand(test, 1) || operand(select, 2) != operand(test, 0))) return false;
+  if (!is_in_order && (operand(select, 1) != operand(test, 1) || operand(select, 2) != operand(test, 0)))
+    return false;
   RangeOp op = compares_less(test) == is_in_order ? RANGE_MIN : RANGE_MAX;
   *extreme = (compares_signed(test) ? signed_operation : unsigned_operation)(analysis, op, test);
   return true;
@@ -133,8 +152,10 @@ static Poly translate_select(Analysis *analysis, Value select) {
   if (read_extreme(analysis, select, &extreme)) return extreme;
   Value root = is_pointer(select) ? single_root(analysis, select) : NULL;
   Poly start = root ? poly_of(analysis, root) : NULL;
-  return sum(analysis, start, choice(analysis, operand(select, 0), difference(analysis, poly_of(analysis, operand(select, 1)), start),
-                                     difference(analysis, poly_of(analysis, operand(select, 2)), start)));
+  return sum(analysis, start,
+             choice(analysis, operand(select, 0),
+                    difference(analysis, poly_of(analysis, operand(select, 1)), start),
+                    difference(analysis, poly_of(analysis, operand(select, 2)), start)));
 }
 
 Poly displacement_of(Analysis *analysis, Value gep) {
@@ -143,7 +164,8 @@ Poly displacement_of(Analysis *analysis, Value gep) {
   FOR_EACH(term, terms) {
     Poly step = number(analysis, term->constant);
     if (term->index) {
-      Poly index = bits_of(term->index) < 64 ? signed_poly_of(analysis, term->index) : poly_of(analysis, term->index);
+      Poly index =
+          bits_of(term->index) < 64 ? signed_poly_of(analysis, term->index) : poly_of(analysis, term->index);
       step = poly_times(&analysis->algebra, index, term->stride);
     }
     total = sum(analysis, total, step);
@@ -159,19 +181,25 @@ static Poly translate_arithmetic(Analysis *analysis, Value value) {
   case LLVMSub: return difference(analysis, poly_of(analysis, first), poly_of(analysis, operand(value, 1)));
   case LLVMMul: return product(analysis, poly_of(analysis, first), poly_of(analysis, operand(value, 1)));
   case LLVMShl: return product(analysis, poly_of(analysis, first), shift_factor(analysis, value));
-  case LLVMAShr: return operation(analysis, RANGE_FLOOR, signed_poly_of(analysis, first), shift_factor(analysis, value), RANGE_ALL);
+  case LLVMAShr:
+    return operation(analysis, RANGE_FLOOR, signed_poly_of(analysis, first), shift_factor(analysis, value),
+                     RANGE_ALL);
   case LLVMLShr: {
     Poly factor = shift_factor(analysis, value);
-    return operation(analysis, RANGE_FLOOR, unsigned_poly_of(analysis, first), factor, unsigned_operand_limits(value));
+    return operation(analysis, RANGE_FLOOR, unsigned_poly_of(analysis, first), factor,
+                     unsigned_operand_limits(value));
   }
   case LLVMSDiv: return signed_operation(analysis, RANGE_DIVIDE, value);
   case LLVMSRem: return signed_operation(analysis, RANGE_REMAINDER, value);
   case LLVMUDiv: return unsigned_operation(analysis, RANGE_FLOOR, value);
   case LLVMURem: return unsigned_operation(analysis, RANGE_MODULO, value);
-  case LLVMAnd: return bits_of(value) == 1 ? unsigned_operation(analysis, RANGE_AND, value) : translate_and(analysis, value);
+  case LLVMAnd:
+    return bits_of(value) == 1 ? unsigned_operation(analysis, RANGE_AND, value)
+                               : translate_and(analysis, value);
   case LLVMOr: return unsigned_operation(analysis, RANGE_OR, value);
   case LLVMXor:
-    if (poly_of(analysis, operand(value, 1)) == number(analysis, -1)) return difference(analysis, number(analysis, -1), poly_of(analysis, first));
+    if (poly_of(analysis, operand(value, 1)) == number(analysis, -1))
+      return difference(analysis, number(analysis, -1), poly_of(analysis, first));
     return unsigned_operation(analysis, RANGE_XOR, value);
   default: return opaque_poly(analysis, value);
   }
@@ -191,20 +219,28 @@ static Poly translate(Analysis *analysis, Value value) {
     Poly poly = shared_leaf(analysis, NULL, node_argument(&analysis->program, argument, stored), true);
     return bits_of(value) == 1 ? as_unsigned(analysis, poly, 1) : poly;
   }
-  if (opcode_of(value) == LLVMGetElementPtr) return sum(analysis, poly_of(analysis, operand(value, 0)), displacement_of(analysis, value));
+  if (opcode_of(value) == LLVMGetElementPtr)
+    return sum(analysis, poly_of(analysis, operand(value, 0)), displacement_of(analysis, value));
   if (is_pointer(value) && derived_from(value)) return poly_of(analysis, derived_from(value));
   switch (opcode_of(value)) {
   case LLVMTrunc:
   case LLVMFreeze: return poly_of(analysis, operand(value, 0));
-  case LLVMPtrToInt: return is_generic_address(operand(value, 0)) ? poly_of(analysis, operand(value, 0)) : opaque_poly(analysis, value);
-  case LLVMIntToPtr: return is_generic_address(value) && bits_of(operand(value, 0)) == 64 ? poly_of(analysis, operand(value, 0)) : opaque_poly(analysis, value);
+  case LLVMPtrToInt:
+    return is_generic_address(operand(value, 0)) ? poly_of(analysis, operand(value, 0))
+                                                 : opaque_poly(analysis, value);
+  case LLVMIntToPtr:
+    return is_generic_address(value) && bits_of(operand(value, 0)) == 64
+               ? poly_of(analysis, operand(value, 0))
+               : opaque_poly(analysis, value);
   case LLVMSExt: return signed_poly_of(analysis, operand(value, 0));
   case LLVMZExt: return unsigned_poly_of(analysis, operand(value, 0));
   case LLVMICmp: return choice(analysis, value, number(analysis, 1), NULL);
   case LLVMSelect: return translate_select(analysis, value);
   case LLVMPHI: return translate_phi(analysis, value);
   case LLVMCall: return translate_call(analysis, value);
-  default: return LLVMIsABinaryOperator(value) ? translate_arithmetic(analysis, value) : opaque_poly(analysis, value);
+  default:
+    return LLVMIsABinaryOperator(value) ? translate_arithmetic(analysis, value)
+                                        : opaque_poly(analysis, value);
   }
 }
 
@@ -213,7 +249,8 @@ Poly poly_of(Analysis *analysis, Value value) {
   // A value that depends on itself becomes opaque, and stays so when the outer translation ends.
   bool is_first_visit = memo_add(&analysis->values, KEY(value, true));
   ++analysis->depth;
-  Poly poly = is_first_visit && analysis->depth < DEPTH_LIMIT ? translate(analysis, value) : opaque_poly(analysis, value);
+  Poly poly = is_first_visit && analysis->depth < DEPTH_LIMIT ? translate(analysis, value)
+                                                              : opaque_poly(analysis, value);
   --analysis->depth;
   if (!memo_has(&analysis->values, KEY(value))) memo_set(&analysis->values, KEY(value), poly);
   return memo_get(&analysis->values, KEY(value));

@@ -13,12 +13,15 @@ static const char *const api_names[] = {
 #include "cuda_api_names.inc"
 };
 
-static int compare_names(const void *name, const void *entry) { return strcmp(name, *(const char *const *)entry); }
+static int compare_names(const void *name, const void *entry) {
+  return strcmp(name, *(const char *const *)entry);
+}
 
 static bool is_api(Value function) {
   return LLVMIsDeclaration(function) &&
          LLVMGetTypeKind(LLVMGetReturnType(LLVMGlobalGetValueType(function))) == LLVMIntegerTypeKind &&
-         bsearch(name_of(function), api_names, sizeof api_names / sizeof *api_names, sizeof *api_names, compare_names);
+         bsearch(name_of(function), api_names, sizeof api_names / sizeof *api_names, sizeof *api_names,
+                 compare_names);
 }
 
 static Value *calls_to(Value function) {
@@ -43,7 +46,8 @@ static void inline_wrappers(Unit *unit, Value callee, Memo *inlined) {
   FOR_EACH(call, calls) {
     LLVMMetadataRef location = LLVMInstructionGetDebugLoc(*call);
     while (location && LLVMDILocationGetInlinedAt(location)) location = LLVMDILocationGetInlinedAt(location);
-    if (is_in_wrapper(unit, location) && memo_add(inlined, KEY(function_of(*call)))) arrput(wrappers, function_of(*call));
+    if (is_in_wrapper(unit, location) && memo_add(inlined, KEY(function_of(*call))))
+      arrput(wrappers, function_of(*call));
   }
   arrfree(calls);
   FOR_EACH(wrapper, wrappers) {
@@ -57,7 +61,8 @@ static void inline_wrappers(Unit *unit, Value callee, Memo *inlined) {
 
 static Value declared(Unit *unit, const char *name) {
   Value function = LLVMGetNamedFunction(unit->module, name);
-  return function ? function : LLVMAddFunction(unit->module, name, LLVMFunctionType(unit->i32, NULL, 0, true));
+  return function ? function
+                  : LLVMAddFunction(unit->module, name, LLVMFunctionType(unit->i32, NULL, 0, true));
 }
 
 static Value private_struct(Unit *unit, Value *fields, unsigned count) {
@@ -72,10 +77,14 @@ static Value import_of(Unit *unit, Value function, Value *cudart) {
   bool is_cudart = starts_with(name_of(function), "cuda");
   bool is_ours = starts_with(name_of(function), "gpubounds"); // From gpubounds.h: only the runtime has it.
   if (is_cudart && !*cudart)
-    *cudart = private_struct(unit, (Value[]){declared(unit, "cudaGetFuncBySymbol"), declared(unit, "cudaGetLastError"), declared(unit, "cudaGetDevice")}, 3);
+    *cudart = private_struct(unit,
+                             (Value[]){declared(unit, "cudaGetFuncBySymbol"),
+                                       declared(unit, "cudaGetLastError"), declared(unit, "cudaGetDevice")},
+                             3);
   Value null = LLVMConstNull(unit->pointer);
   Value name = unit_data(unit, "", name_of(function), strlen(name_of(function)) + 1, 0);
-  return private_struct(unit, (Value[]){name, is_ours ? null : function, is_cudart ? *cudart : null, null}, 4);
+  return private_struct(unit, (Value[]){name, is_ours ? null : function, is_cudart ? *cudart : null, null},
+                        4);
 }
 
 static Type argument_type(Value call, unsigned index) {
@@ -89,7 +98,9 @@ static Value spill_arguments(Unit *unit, Value call) {
   Type type = LLVMStructTypeInContext(unit->context, types, arrlen(types), false);
   Value arguments = build_variable(unit, function_of(call), type);
   for (unsigned i = 0; i < arrlenu(types); ++i)
-    store(unit, types[i] == LLVMTypeOf(operand(call, i)) ? operand(call, i) : load(unit, types[i], operand(call, i)),
+    store(unit,
+          types[i] == LLVMTypeOf(operand(call, i)) ? operand(call, i)
+                                                   : load(unit, types[i], operand(call, i)),
           LLVMBuildStructGEP2(unit->builder, type, arguments, i, ""));
   arrfree(types);
   return arguments;

@@ -13,7 +13,8 @@ ObjectKind variable_kind(Value root) {
 
 Space variable_space(Value root) {
   root = unmapped(root);
-  if (!LLVMIsAGlobalVariable(root)) return LLVMIsAAllocaInst(root) || by_value_type(root) ? SPACE_LOCAL : SPACE_GLOBAL;
+  if (!LLVMIsAGlobalVariable(root))
+    return LLVMIsAAllocaInst(root) || by_value_type(root) ? SPACE_LOCAL : SPACE_GLOBAL;
   if (address_space(root) == ADDRESS_SPACE_SHARED) return SPACE_SHARED;
   return address_space(root) == ADDRESS_SPACE_CONSTANT ? SPACE_CONSTANT : SPACE_GLOBAL;
 }
@@ -23,7 +24,9 @@ Value build_variable_size(Unit *unit, Value root) {
   if (is_member_marker(root)) return word(unit, member_size(root));
   if (variable_size(unit, root, &size)) return word(unit, size);
   if (is_dynamic_shared(root))
-    return LLVMBuildZExt(unit->builder, build_call(unit, unit->i32, "llvm.nvvm.read.ptx.sreg.dynamic_smem_size", NULL, 0), unit->i64, "");
+    return LLVMBuildZExt(unit->builder,
+                         build_call(unit, unit->i32, "llvm.nvvm.read.ptx.sreg.dynamic_smem_size", NULL, 0),
+                         unit->i64, "");
   return LLVMBuildMul(unit->builder, LLVMBuildZExt(unit->builder, operand(root, 0), unit->i64, ""),
                       word(unit, LLVMABISizeOfType(unit->layout, LLVMGetAllocatedType(root))), "");
 }
@@ -47,7 +50,8 @@ bool bounds_are_final(Emitter *emitter, Value pointer) {
   Value *roots = roots_of(pointer, false);
   bool is_final = true;
   FOR_EACH(root, roots)
-    is_final &= is_in_place(emitter, *root) ? !memo_has(&emitter->out_of_scope, KEY(*root)) : passed_parameter(emitter, *root) != NULL;
+    is_final &= is_in_place(emitter, *root) ? !memo_has(&emitter->out_of_scope, KEY(*root))
+                                            : passed_parameter(emitter, *root) != NULL;
   arrfree(roots);
   return is_final;
 }
@@ -56,7 +60,8 @@ static BoundsValues look_up(Emitter *emitter, Value root) {
   Unit *unit = emitter->unit;
   Type guess_type = LLVMVectorType(unit->i64, 2);
   Value last = NULL;
-  if (LLVMIsAInstruction(root) && shim_loop_of(emitter->analysis->flow, block_of(root)) && emitter->remembered_lookups++ < REMEMBERED_LOOKUP_LIMIT) {
+  if (LLVMIsAInstruction(root) && shim_loop_of(emitter->analysis->flow, block_of(root)) &&
+      emitter->remembered_lookups++ < REMEMBERED_LOOKUP_LIMIT) {
     last = build_variable(unit, emitter->function, guess_type);
     build_at_entry(unit, emitter->function);
     store(unit, LLVMConstNull(guess_type), last);
@@ -68,8 +73,14 @@ static BoundsValues look_up(Emitter *emitter, Value root) {
   build_after(unit, LLVMIsAInstruction(root) ? root : emitter->table);
   emitter->looks_up = true;
   Value address = build_address(unit, root);
-  Value arguments[] = {address, scope_of(emitter), inquiry_of(emitter), LLVMConstInt(unit->i1, emitter->may_free, false), emitter->table, last};
-  Value guess = build_call(unit, guess_type, last ? "__gpubounds_guess_again" : "__gpubounds_guess", arguments, sizeof arguments / sizeof(Value) - !last);
+  Value arguments[] = {address,
+                       scope_of(emitter),
+                       inquiry_of(emitter),
+                       LLVMConstInt(unit->i1, emitter->may_free, false),
+                       emitter->table,
+                       last};
+  Value guess = build_call(unit, guess_type, last ? "__gpubounds_guess_again" : "__gpubounds_guess",
+                           arguments, sizeof arguments / sizeof(Value) - !last);
   return (BoundsValues){LLVMBuildExtractElement(unit->builder, guess, int32(unit, 0), ""),
                         LLVMBuildExtractElement(unit->builder, guess, int32(unit, 1), ""), address};
 }
@@ -81,14 +92,18 @@ static void remember(Emitter *emitter, Value pointer, BoundsValues bounds) {
 static BoundsValues merge_at_phi(Emitter *emitter, Value phi) {
   Unit *unit = emitter->unit;
   build_before(unit, phi);
-  BoundsValues merged = {LLVMBuildPhi(unit->builder, unit->i64, ""), LLVMBuildPhi(unit->builder, unit->i64, ""), LLVMBuildPhi(unit->builder, unit->i64, "")};
+  BoundsValues merged = {LLVMBuildPhi(unit->builder, unit->i64, ""),
+                         LLVMBuildPhi(unit->builder, unit->i64, ""),
+                         LLVMBuildPhi(unit->builder, unit->i64, "")};
   remember(emitter, phi, merged);
   for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i) {
     Block from = LLVMGetIncomingBlock(phi, i);
     unsigned first = 0; // A switch can enter twice from one block, and must then bring the same values.
     while (LLVMGetIncomingBlock(phi, first) != from) ++first;
-    BoundsValues incoming = first == i ? bounds_of(emitter, LLVMGetIncomingValue(phi, i), LLVMGetBasicBlockTerminator(from))
-                                       : (BoundsValues){operand(merged.base, first), operand(merged.size, first), operand(merged.origin, first)};
+    BoundsValues incoming =
+        first == i ? bounds_of(emitter, LLVMGetIncomingValue(phi, i), LLVMGetBasicBlockTerminator(from))
+                   : (BoundsValues){operand(merged.base, first), operand(merged.size, first),
+                                    operand(merged.origin, first)};
     LLVMAddIncoming(merged.base, &incoming.base, &from, 1);
     LLVMAddIncoming(merged.size, &incoming.size, &from, 1);
     LLVMAddIncoming(merged.origin, &incoming.origin, &from, 1);
@@ -102,7 +117,8 @@ static BoundsValues merge_at_select(Emitter *emitter, Value select) {
   BoundsValues b = bounds_of(emitter, operand(select, 2), select);
   Value condition = operand(select, 0);
   build_before(unit, select);
-  return (BoundsValues){choose(unit, condition, a.base, b.base), choose(unit, condition, a.size, b.size), choose(unit, condition, a.origin, b.origin)};
+  return (BoundsValues){choose(unit, condition, a.base, b.base), choose(unit, condition, a.size, b.size),
+                        choose(unit, condition, a.origin, b.origin)};
 }
 
 static BoundsValues bounds_in_place(Emitter *emitter, Value root, Space space) {
@@ -110,7 +126,8 @@ static BoundsValues bounds_in_place(Emitter *emitter, Value root, Space space) {
   Value base = build_address(unit, root);
   // No access passes a size of zero, so each one asks the scope whether the variable still lives.
   if (memo_has(&emitter->out_of_scope, KEY(root))) return (BoundsValues){base, word(unit, 0), base};
-  return (BoundsValues){base, build_variable_size(unit, root), word(unit, origin_tag(variable_kind(root), space))};
+  return (BoundsValues){base, build_variable_size(unit, root),
+                        word(unit, origin_tag(variable_kind(root), space))};
 }
 
 BoundsValues bounds_of(Emitter *emitter, Value pointer, Value position) {
@@ -120,13 +137,18 @@ BoundsValues bounds_of(Emitter *emitter, Value pointer, Value position) {
   if (root) pointer = root;
   const BoundsValues *known = memo_get(&emitter->bounds, KEY(pointer));
   if (known) return *known;
-  if (LLVMIsUndef(pointer) || LLVMIsAConstantPointerNull(pointer)) return (BoundsValues){word(unit, 0), word(unit, 0), word(unit, 0)};
+  if (LLVMIsUndef(pointer) || LLVMIsAConstantPointerNull(pointer))
+    return (BoundsValues){word(unit, 0), word(unit, 0), word(unit, 0)};
   build_before(unit, position);
   if (root && is_in_place(emitter, root)) return bounds_in_place(emitter, root, variable_space(root));
   Value parameter = root ? passed_parameter(emitter, root) : NULL;
-  if (parameter) return (BoundsValues){parameter, LLVMGetNextParam(parameter), LLVMGetNextParam(LLVMGetNextParam(parameter))};
+  if (parameter)
+    return (BoundsValues){parameter, LLVMGetNextParam(parameter),
+                          LLVMGetNextParam(LLVMGetNextParam(parameter))};
 
-  BoundsValues bounds = root ? look_up(emitter, root) : LLVMIsAPHINode(pointer) ? merge_at_phi(emitter, pointer) : merge_at_select(emitter, pointer);
+  BoundsValues bounds = root                      ? look_up(emitter, root)
+                        : LLVMIsAPHINode(pointer) ? merge_at_phi(emitter, pointer)
+                                                  : merge_at_select(emitter, pointer);
   remember(emitter, pointer, bounds);
   return bounds;
 }
@@ -139,7 +161,9 @@ static Value sum_displacements(Unit *unit, Value *pointer, Value stop) {
     GepTerm *terms = opcode_of(*pointer) == LLVMGetElementPtr ? gep_terms(unit->layout, *pointer) : NULL;
     FOR_EACH(term, terms) {
       Value index = term->index ? LLVMBuildIntCast2(unit->builder, term->index, unit->i64, true, "") : NULL;
-      total = plus(unit, total, index ? LLVMBuildMul(unit->builder, index, word(unit, term->stride), "") : word(unit, term->constant));
+      total = plus(unit, total,
+                   index ? LLVMBuildMul(unit->builder, index, word(unit, term->stride), "")
+                         : word(unit, term->constant));
     }
     arrfree(terms);
   }
@@ -148,7 +172,9 @@ static Value sum_displacements(Unit *unit, Value *pointer, Value stop) {
 
 Value build_displacement(Unit *unit, Value pointer, Value root) {
   Value displacement = sum_displacements(unit, &pointer, root);
-  return pointer == root ? displacement : plus(unit, minus(unit, build_address(unit, pointer), build_address(unit, root)), displacement);
+  return pointer == root
+             ? displacement
+             : plus(unit, minus(unit, build_address(unit, pointer), build_address(unit, root)), displacement);
 }
 
 Placement place_access(Emitter *emitter, Value marker, Value root) {
@@ -156,12 +182,17 @@ Placement place_access(Emitter *emitter, Value marker, Value root) {
   Value object = single_root(emitter->analysis, marker);
   bool in_place = root && is_in_place(emitter, root);
   build_before(unit, marker);
-  Placement placement = {.bounds = in_place ? bounds_in_place(emitter, root, object ? variable_space(object) : SPACE_GLOBAL) : bounds_of(emitter, marker, marker)};
+  Placement placement = {
+      .bounds = in_place ? bounds_in_place(emitter, root, object ? variable_space(object) : SPACE_GLOBAL)
+                         : bounds_of(emitter, marker, marker)};
   build_before(unit, marker);
   Value start = marker;
   Value displacement = sum_displacements(unit, &start, root);
-  if (in_place && start == root) placement.offset = displacement;
-  else placement.offset = plus(unit, minus(unit, build_address(unit, start), placement.bounds.base), displacement);
+  if (in_place && start == root)
+    placement.offset = displacement;
+  else
+    placement.offset =
+        plus(unit, minus(unit, build_address(unit, start), placement.bounds.base), displacement);
   placement.low_bits = in_place ? placement.offset : plus(unit, build_address(unit, start), displacement);
   // Taking a parameter's address would copy it to local memory.
   if (in_place && object && by_value_type(object)) placement.bounds.base = word(unit, 0);

@@ -1,4 +1,5 @@
-// Emits the bounds of a pointer's object, and the pointer's offset within them. It leaves the flow graph as it is.
+// Emits the bounds of a pointer's object, and the pointer's offset within them. It leaves the flow graph as
+// it is.
 #pragma once
 
 #include "common/object.h"

@@ -10,7 +10,9 @@ void announce_fault(Emitter *emitter) {
   if (emitter->announces_faults) build_call(emitter->unit, NULL, "__gpubounds_announce_fault", NULL, 0);
 }
 
-static Value load_note(Unit *unit, const IndexCheck *check) { return load(unit, LLVMGetAllocatedType(check->note), check->note); }
+static Value load_note(Unit *unit, const IndexCheck *check) {
+  return load(unit, LLVMGetAllocatedType(check->note), check->note);
+}
 
 void defer_fault(Emitter *emitter, const Value arguments[JUDGE_ARGUMENTS]) {
   Unit *unit = emitter->unit;
@@ -22,14 +24,18 @@ void defer_fault(Emitter *emitter, const Value arguments[JUDGE_ARGUMENTS]) {
     store(unit, arguments[i], build_local(unit, fault.slots[i]));
   }
   if (!emitter->fault_mask) emitter->fault_mask = build_variable(unit, emitter->function, unit->i32);
-  store(unit, either(unit, load(unit, unit->i32, emitter->fault_mask), int32(unit, 1U << arrlen(emitter->deferred))), emitter->fault_mask);
+  store(
+      unit,
+      either(unit, load(unit, unit->i32, emitter->fault_mask), int32(unit, 1U << arrlen(emitter->deferred))),
+      emitter->fault_mask);
   announce_fault(emitter);
   arrput(emitter->deferred, fault);
 }
 
 Value build_has_deferred_fault(Emitter *emitter) {
   Unit *unit = emitter->unit;
-  Value any = emitter->fault_mask ? is_nonzero(unit, load(unit, unit->i32, emitter->fault_mask)) : LLVMConstNull(unit->i1);
+  Value any = emitter->fault_mask ? is_nonzero(unit, load(unit, unit->i32, emitter->fault_mask))
+                                  : LLVMConstNull(unit->i1);
   FOR_EACH(check, emitter->index_checks) any = either(unit, any, is_nonzero(unit, load_note(unit, check)));
   return any;
 }
@@ -38,7 +44,8 @@ static void record_before(Emitter *emitter, Value end) {
   Unit *unit = emitter->unit;
   build_before(unit, end);
   Value mask = emitter->fault_mask ? load(unit, unit->i32, emitter->fault_mask) : NULL;
-  Value position = LLVMGetBasicBlockTerminator(build_fork(unit, end, is_zero(unit, build_has_deferred_fault(emitter))).rare);
+  Value position = LLVMGetBasicBlockTerminator(
+      build_fork(unit, end, is_zero(unit, build_has_deferred_fault(emitter))).rare);
   FOR_EACH(check, emitter->index_checks) {
     build_before(unit, position);
     Value note = load_note(unit, check);
@@ -49,10 +56,13 @@ static void record_before(Emitter *emitter, Value end) {
   }
   FOR_EACH(fault, emitter->deferred) {
     build_before(unit, position);
-    build_fork(unit, position, is_zero(unit, both(unit, mask, int32(unit, 1U << (fault - emitter->deferred)))));
+    build_fork(unit, position,
+               is_zero(unit, both(unit, mask, int32(unit, 1U << (fault - emitter->deferred)))));
     Value arguments[JUDGE_ARGUMENTS];
     for (int i = 0; i < JUDGE_ARGUMENTS; ++i) {
-      arguments[i] = fault->slots[i] ? load(unit, LLVMGetAllocatedType(fault->slots[i]), build_local(unit, fault->slots[i])) : fault->arguments[i];
+      arguments[i] = fault->slots[i] ? load(unit, LLVMGetAllocatedType(fault->slots[i]),
+                                            build_local(unit, fault->slots[i]))
+                                     : fault->arguments[i];
       if (fault->slots[i]) LLVMSetVolatile(arguments[i], true); // Keeps the slot out of the registers.
     }
     build_question(emitter, arguments, true);
@@ -60,11 +70,13 @@ static void record_before(Emitter *emitter, Value end) {
 }
 
 static bool ends_thread(Value instruction) {
-  static const char *const callees[] = {"llvm.trap", "llvm.nvvm.exit", "__assertfail", "__gpubounds_abandon_thread"};
+  static const char *const callees[] = {"llvm.trap", "llvm.nvvm.exit", "__assertfail",
+                                        "__gpubounds_abandon_thread"};
   const char *assembly = assembly_of(instruction);
   for (size_t i = 0; i < sizeof callees / sizeof *callees; ++i)
     if (!strcmp(callee_name(instruction), callees[i])) return true;
-  return LLVMIsAReturnInst(instruction) || (assembly && (strstr(assembly, "trap") || strstr(assembly, "exit")));
+  return LLVMIsAReturnInst(instruction) ||
+         (assembly && (strstr(assembly, "trap") || strstr(assembly, "exit")));
 }
 
 void record_deferred_faults(Emitter *emitter) {

@@ -5,8 +5,11 @@
 _Static_assert(sizeof(Question) == JUDGE_ARGUMENTS * sizeof(uint64_t), "each field is one word");
 
 Value inquiry_of(Emitter *emitter) {
+  // Sharing the caller's keeps the frames of a recursion small.
+  if (emitter->caller_scope) return LLVMGetPreviousParam(emitter->caller_scope);
   if (!emitter->inquiry) {
-    emitter->inquiry = build_variable(emitter->unit, emitter->function, LLVMArrayType2(emitter->unit->i8, INQUIRY_BYTES));
+    emitter->inquiry =
+        build_variable(emitter->unit, emitter->function, LLVMArrayType2(emitter->unit->i8, INQUIRY_BYTES));
     LLVMSetAlignment(emitter->inquiry, _Alignof(Object));
   }
   return build_local(emitter->unit, emitter->inquiry);

@@ -11,7 +11,16 @@ typedef struct {
 } BoundsValues;
 
 // The fields of a Question, in order.
-enum { JUDGE_SITE, JUDGE_OFFSET, JUDGE_WIDTH, JUDGE_BASE, JUDGE_SIZE, JUDGE_ORIGIN, JUDGE_SCOPE, JUDGE_ARGUMENTS };
+enum {
+  JUDGE_SITE,
+  JUDGE_OFFSET,
+  JUDGE_WIDTH,
+  JUDGE_BASE,
+  JUDGE_SIZE,
+  JUDGE_ORIGIN,
+  JUDGE_SCOPE,
+  JUDGE_ARGUMENTS
+};
 
 typedef struct {
   Value arguments[JUDGE_ARGUMENTS];
@@ -26,7 +35,7 @@ typedef struct {
   Stage first_stage; // Checks that are decided earlier are left out.
 
   const Interface *interface; // Null except in a twin.
-  Value caller_scope;               // A parameter, or null.
+  Value caller_scope;         // A parameter, or null.
   Value scope;
   Value *escaped;
   Memo out_of_scope; // The allocas that may be used after their scope.
@@ -42,7 +51,8 @@ typedef struct {
 } Emitter;
 
 static inline Value site_pointer(Emitter *emitter, SiteDescription site) {
-  return site_table_pointer(emitter->unit, emitter->sites, site_table_site(emitter->unit, emitter->sites, site), ADDRESS_SPACE_GLOBAL);
+  return site_table_pointer(emitter->unit, emitter->sites,
+                            site_table_site(emitter->unit, emitter->sites, site), ADDRESS_SPACE_GLOBAL);
 }
 
 // The function's room for putting questions to the device runtime, as a pointer to local memory.

@@ -23,7 +23,9 @@ static void collect_accesses(Value pointer, Value position, Value **accesses) {
 static Value meeting_point(Value *accesses) {
   Value point = accesses[0];
   FOR_EACH(access, accesses)
-    if (*access != point && block_of(*access) == block_of(point) && shim_comes_before(*access, point) == (LLVMIsALoadInst(point) != NULL)) point = *access;
+    if (*access != point && block_of(*access) == block_of(point) &&
+        shim_comes_before(*access, point) == (LLVMIsALoadInst(point) != NULL))
+      point = *access;
   return point;
 }
 

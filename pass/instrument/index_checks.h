@@ -14,4 +14,5 @@ typedef struct IndexCheck {
 bool build_index_check(Emitter *emitter, const Access *access, Value site, IndexCheck *check);
 
 // Builds the question about a noted fault, wherever the builder is.
-void describe_index_fault(Emitter *emitter, const IndexCheck *check, Value note, Value arguments[JUDGE_ARGUMENTS]);
+void describe_index_fault(Emitter *emitter, const IndexCheck *check, Value note,
+                          Value arguments[JUDGE_ARGUMENTS]);

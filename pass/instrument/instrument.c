@@ -29,9 +29,11 @@ static void drop_promises(Value pointer, Memo *visited) {
   while (arrlen(pending)) {
     Value value = arrpop(pending);
     if (!LLVMIsAInstruction(value) || LLVMIsALoadInst(value) || !memo_add(visited, KEY(value))) continue;
-    if (LLVMIsACallInst(value) && !derived_from(value) && !LLVMGetIntrinsicID(LLVMGetCalledValue(value))) continue;
+    if (LLVMIsACallInst(value) && !derived_from(value) && !LLVMGetIntrinsicID(LLVMGetCalledValue(value)))
+      continue;
     if (!is_integer(value) && !is_pointer(value)) continue;
-    bool is_step = opcode_of(value) == LLVMAdd && LLVMIsAPHINode(operand(value, 0)) && LLVMIsAPHINode(LLVMGetUser(LLVMGetFirstUse(value)));
+    bool is_step = opcode_of(value) == LLVMAdd && LLVMIsAPHINode(operand(value, 0)) &&
+                   LLVMIsAPHINode(LLVMGetUser(LLVMGetFirstUse(value)));
     if (!is_step) shim_drop_poison_flags(value);
     for (int i = 0; i < LLVMGetNumOperands(value); ++i) arrput(pending, operand(value, i));
   }
@@ -40,14 +42,18 @@ static void drop_promises(Value pointer, Memo *visited) {
 
 // Written so that nothing wraps, and so that all but the last comparison can leave a loop.
 static Value build_fits(Unit *unit, Placement placement, Value width) {
-  Value starts = CALL(unit, unit->i64, "llvm.usub.sat.i64", plus(unit, placement.bounds.size, word(unit, 1)), width);
+  Value starts =
+      CALL(unit, unit->i64, "llvm.usub.sat.i64", plus(unit, placement.bounds.size, word(unit, 1)), width);
   return below(unit, placement.offset, starts);
 }
 
 static Value describe(Emitter *emitter, const Access *access, Value root) {
-  SiteDescription site = {LLVMInstructionGetDebugLoc(access->marker), NULL, access->shape.alignment, access->shape.flags};
-  if (root && is_member_marker(root)) site = (SiteDescription){site.location, member_name(root), 1, site.flags};
-  else if (root) site.variable = variable_name(emitter->unit, unmapped(root));
+  SiteDescription site = {LLVMInstructionGetDebugLoc(access->marker), NULL, access->shape.alignment,
+                          access->shape.flags};
+  if (root && is_member_marker(root))
+    site = (SiteDescription){site.location, member_name(root), 1, site.flags};
+  else if (root)
+    site.variable = variable_name(emitter->unit, unmapped(root));
   if (root && root_kind(emitter->analysis, root) == ROOT_CONSTANT) site.flags |= SITE_CONSTANT_ADDRESS;
   return site_pointer(emitter, site);
 }
@@ -55,10 +61,16 @@ static Value describe(Emitter *emitter, const Access *access, Value root) {
 // The judge hears of the first comparison that failed.
 static void add_comparison(Emitter *emitter, Test *test, Value root, Placement placement, Value passes) {
   Unit *unit = emitter->unit;
-  Value arguments[JUDGE_SCOPE] = {describe(emitter, test->access, root), placement.offset, test->access->shape.width,
-                                  placement.bounds.base, placement.bounds.size, placement.bounds.origin};
+  Value arguments[JUDGE_SCOPE] = {describe(emitter, test->access, root),
+                                  placement.offset,
+                                  test->access->shape.width,
+                                  placement.bounds.base,
+                                  placement.bounds.size,
+                                  placement.bounds.origin};
   for (int i = 0; i < JUDGE_SCOPE; ++i)
-    test->arguments[i] = test->passes && test->arguments[i] != arguments[i] ? choose(unit, test->passes, arguments[i], test->arguments[i]) : arguments[i];
+    test->arguments[i] = test->passes && test->arguments[i] != arguments[i]
+                             ? choose(unit, test->passes, arguments[i], test->arguments[i])
+                             : arguments[i];
   test->passes = test->passes ? both(unit, test->passes, passes) : passes;
 }
 
@@ -76,7 +88,9 @@ static Test build_test(Emitter *emitter, const Access *access) {
   if (checks_object || checks_alignment) {
     Placement placement = place_access(emitter, access->marker, access->object.root);
     Value passes = checks_object ? build_fits(unit, placement, width) : LLVMConstAllOnes(unit->i1);
-    if (checks_alignment) passes = both(unit, passes, is_zero(unit, both(unit, placement.low_bits, word(unit, access->shape.alignment - 1))));
+    if (checks_alignment)
+      passes = both(unit, passes,
+                    is_zero(unit, both(unit, placement.low_bits, word(unit, access->shape.alignment - 1))));
     add_comparison(emitter, &test, access->object.root, placement, passes);
     test.is_final = bounds_are_final(emitter, access->marker);
   }
@@ -99,7 +113,8 @@ static void choose_deferred(const Emitter *emitter, Test *tests) {
   FOR_EACH(test, tests) depth = test->access->loop_depth > depth ? test->access->loop_depth : depth;
   do {
     FOR_EACH(test, tests)
-      if (test->is_final && test->access->loop_depth == depth && count++ < DEFERRED_FAULT_LIMIT) test->is_deferred = true;
+      if (test->is_final && test->access->loop_depth == depth && count++ < DEFERRED_FAULT_LIMIT)
+        test->is_deferred = true;
   } while (depth--);
 }
 
@@ -107,7 +122,9 @@ static void choose_deferred(const Emitter *emitter, Test *tests) {
 static void keep_loops_rolled(const Emitter *emitter, const Test *tests) {
   Memo seen = NULL;
   FOR_EACH(test, tests) {
-    const Loop *loop = test->is_deferred || test->is_noted ? NULL : shim_loop_of(emitter->analysis->flow, block_of(test->access->marker));
+    const Loop *loop = test->is_deferred || test->is_noted
+                           ? NULL
+                           : shim_loop_of(emitter->analysis->flow, block_of(test->access->marker));
     for (; loop && memo_add(&seen, KEY(loop)); loop = shim_parent_loop(loop)) shim_forbid_unrolling(loop);
   }
   hmfree(seen);
@@ -128,7 +145,9 @@ static void enforce(Emitter *emitter, Test *test) {
   if (is_allowed) allow_after_all(unit, fork, is_allowed);
 }
 
-static bool is_heap_call(Value call) { return !strcmp(callee_name(call), "malloc") || !strcmp(callee_name(call), "free"); }
+static bool is_heap_call(Value call) {
+  return !strcmp(callee_name(call), "malloc") || !strcmp(callee_name(call), "free");
+}
 
 bool uses_heap(Value function) {
   FOR_INSTRUCTIONS(instruction, function)
@@ -141,8 +160,11 @@ static void track_heap_calls(Emitter *emitter) {
   FOR_INSTRUCTIONS(call, emitter->function) {
     if (!is_heap_call(call)) continue;
     build_before(unit, call);
-    Value site = site_pointer(emitter, (SiteDescription){.location = LLVMInstructionGetDebugLoc(call), .alignment = 1});
-    replace_and_erase(call, CALL(unit, LLVMTypeOf(call), is_pointer(call) ? "__gpubounds_malloc" : "__gpubounds_free", operand(call, 0), site));
+    Value site = site_pointer(
+        emitter, (SiteDescription){.location = LLVMInstructionGetDebugLoc(call), .alignment = 1});
+    replace_and_erase(call, CALL(unit, LLVMTypeOf(call),
+                                 is_pointer(call) ? "__gpubounds_malloc" : "__gpubounds_free",
+                                 operand(call, 0), site));
     emitter->looks_up = true;
   }
 }
@@ -151,12 +173,14 @@ static void track_heap_calls(Emitter *emitter) {
 static void pin_arguments(Unit *unit, Test *test) {
   build_before(unit, test->access->marker);
   for (int i = 0; i < JUDGE_ARGUMENTS; ++i)
-    if (test->arguments[i] && LLVMIsAInstruction(test->arguments[i]) && i != JUDGE_SCOPE) test->arguments[i] = LLVMBuildFreeze(unit->builder, test->arguments[i], "");
+    if (test->arguments[i] && LLVMIsAInstruction(test->arguments[i]) && i != JUDGE_SCOPE)
+      test->arguments[i] = LLVMBuildFreeze(unit->builder, test->arguments[i], "");
 }
 
 bool instrument_function(Emitter *emitter, const Access *accesses, const ScopedCall *calls) {
   // All that needs the analysis comes first: it does not survive a change to the flow graph.
-  emitter->may_free = LLVMGetNamedFunction(emitter->unit->module, "free") && (calls || uses_heap(emitter->function) || calls_unknown_code(emitter->function));
+  emitter->may_free = LLVMGetNamedFunction(emitter->unit->module, "free") &&
+                      (calls || uses_heap(emitter->function) || calls_unknown_code(emitter->function));
   find_escaped_variables(emitter, accesses);
   Block *open_loops = find_open_loops(emitter);
   Memo stripped = NULL;
@@ -176,7 +200,10 @@ bool instrument_function(Emitter *emitter, const Access *accesses, const ScopedC
       if (!(test->access->shape.flags & SITE_WRITES) == !writes) enforce(emitter, test);
   remove_all_markers(emitter->function);
   track_heap_calls(emitter);
-  FOR_EACH(scoped, calls) shim_extend_call(scoped->call, scoped->callee, scope_of(emitter));
+  FOR_EACH(scoped, calls) {
+    build_before(emitter->unit, scoped->call);
+    shim_extend_call(scoped->call, scoped->callee, (Value[]){inquiry_of(emitter), scope_of(emitter)}, 2);
+  }
   limit_open_loops(emitter, open_loops);
   record_deferred_faults(emitter);
   finish_scope(emitter);

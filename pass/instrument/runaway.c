@@ -7,9 +7,10 @@
 enum { ITERATIONS_BETWEEN_POLLS = 1 << 16 };
 
 static bool may_wait(Value instruction) {
-  if (LLVMIsALoadInst(instruction)) return LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
-  return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction) || assembly_of(instruction) ||
-         starts_with(callee_name(instruction), "llvm.nvvm.atomic.");
+  if (LLVMIsALoadInst(instruction))
+    return LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
+  return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction) ||
+         assembly_of(instruction) || starts_with(callee_name(instruction), "llvm.nvvm.atomic.");
 }
 
 Block *find_open_loops(Emitter *emitter) {
@@ -22,7 +23,9 @@ Block *find_open_loops(Emitter *emitter) {
     memo_add(&open, KEY(loop));
   }
   FOR_INSTRUCTIONS(instruction, emitter->function)
-    emitter->announces_faults |= open && may_wait(instruction) && memo_has(&open, KEY(shim_loop_of(emitter->analysis->flow, block_of(instruction))));
+    emitter->announces_faults |=
+        open && may_wait(instruction) &&
+        memo_has(&open, KEY(shim_loop_of(emitter->analysis->flow, block_of(instruction))));
   hmfree(open);
   return headers;
 }
@@ -51,7 +54,8 @@ void limit_open_loops(Emitter *emitter, const Block *headers) {
     store(unit, left, ticks);
     Fork fork = build_fork(unit, position, is_nonzero(unit, left));
     store(unit, int32(unit, ITERATIONS_BETWEEN_POLLS), ticks);
-    Value has_faulted = either(unit, build_has_deferred_fault(emitter), build_call(unit, unit->i1, "__gpubounds_kernel_has_faulted", NULL, 0));
+    Value has_faulted = either(unit, build_has_deferred_fault(emitter),
+                               build_call(unit, unit->i1, "__gpubounds_kernel_has_faulted", NULL, 0));
     LLVMBuildCondBr(unit->builder, has_faulted, exit, fork.join);
     LLVMInstructionEraseFromParent(LLVMGetLastInstruction(fork.rare));
   }

@@ -15,7 +15,8 @@ static bool lets_escape(Value instruction, unsigned index) {
   case LLVMInsertElement: return true;
   case LLVMCall: {
     Value callee = callee_of(instruction);
-    return index < LLVMGetNumArgOperands(instruction) && (!callee || (!LLVMIsDeclaration(callee) && !is_libdevice(callee)));
+    return index < LLVMGetNumArgOperands(instruction) &&
+           (!callee || (!LLVMIsDeclaration(callee) && !is_libdevice(callee)));
   }
   default: return false;
   }
@@ -26,7 +27,8 @@ static bool can_be_listed(const Emitter *emitter, Value root) {
   if (is_cluster_mapping(root)) return false;
   if (is_dynamic_shared(root)) return true;
   if (LLVMIsAAllocaInst(root) && block_of(root) != LLVMGetEntryBasicBlock(emitter->function)) return false;
-  return variable_size(emitter->unit, root, &size) && !(LLVMIsAArgument(root) && is_kernel(emitter->function));
+  return variable_size(emitter->unit, root, &size) &&
+         !(LLVMIsAArgument(root) && is_kernel(emitter->function));
 }
 
 static void add_roots(Emitter *emitter, Value pointer, Memo *listed) {
@@ -41,8 +43,10 @@ void find_escaped_variables(Emitter *emitter, const Access *accesses) {
   FOR_INSTRUCTIONS(instruction, emitter->function)
     for (int i = 0; i < LLVMGetNumOperands(instruction); ++i) {
       Value value = operand(instruction, i);
-      if (LLVMIsAConstantExpr(value) && opcode_of(value) == LLVMPtrToInt) add_roots(emitter, operand(value, 0), &listed);
-      else if (lets_escape(instruction, i) && is_pointer(value)) add_roots(emitter, value, &listed);
+      if (LLVMIsAConstantExpr(value) && opcode_of(value) == LLVMPtrToInt)
+        add_roots(emitter, operand(value, 0), &listed);
+      else if (lets_escape(instruction, i) && is_pointer(value))
+        add_roots(emitter, value, &listed);
     }
   FOR_EACH(access, accesses) {
     Value *roots = access->may_be_out_of_scope ? roots_of(access->marker, false) : NULL;
@@ -64,7 +68,8 @@ Value scope_of(Emitter *emitter) {
   if (!emitter->escaped) return caller_scope(emitter);
   if (!emitter->scope) {
     size_t size = sizeof(Scope) + arrlenu(emitter->escaped) * sizeof(Object);
-    emitter->scope = build_variable(emitter->unit, emitter->function, LLVMArrayType2(emitter->unit->i8, size));
+    emitter->scope =
+        build_variable(emitter->unit, emitter->function, LLVMArrayType2(emitter->unit->i8, size));
     LLVMSetAlignment(emitter->scope, _Alignof(Scope));
   }
   return emitter->scope;
@@ -80,7 +85,9 @@ static void follow_lifetime(Emitter *emitter, Value variable, size_t kind_offset
   FOR_EACH(user, users) {
     if (!is_lifetime_marker(*user)) continue;
     build_before(emitter->unit, *user);
-    set_field(emitter, kind_offset, int32(emitter->unit, starts_with(callee_name(*user), "llvm.lifetime.end") ? OBJECT_OUT_OF_SCOPE : OBJECT_VARIABLE));
+    set_field(emitter, kind_offset,
+              int32(emitter->unit, starts_with(callee_name(*user), "llvm.lifetime.end") ? OBJECT_OUT_OF_SCOPE
+                                                                                        : OBJECT_VARIABLE));
     LLVMInstructionEraseFromParent(*user);
   }
   arrfree(users);
@@ -92,7 +99,8 @@ void finish_scope(Emitter *emitter) {
   size_t at = offsetof(Scope, objects);
   FOR_EACH(variable, emitter->escaped) {
     if (LLVMIsAAllocaInst(*variable)) {
-      if (*variable != first_instruction(emitter->function)) shim_move_before(*variable, first_instruction(emitter->function));
+      if (*variable != first_instruction(emitter->function))
+        shim_move_before(*variable, first_instruction(emitter->function));
       follow_lifetime(emitter, *variable, at + offsetof(Object, kind));
     }
     build_at_entry(unit, emitter->function);

@@ -7,7 +7,8 @@ void build_before(Unit *unit, Value instruction) {
   LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);
   // In a function with debug information, LLVM wants a location on every call that it may inline.
   LLVMMetadataRef subprogram = LLVMGetSubprogram(function_of(instruction));
-  if (!location && subprogram) location = LLVMDIBuilderCreateDebugLocation(unit->context, 0, 0, subprogram, NULL);
+  if (!location && subprogram)
+    location = LLVMDIBuilderCreateDebugLocation(unit->context, 0, 0, subprogram, NULL);
   LLVMSetCurrentDebugLocation2(unit->builder, location);
 }
 
@@ -18,8 +19,11 @@ void build_at_entry(Unit *unit, Value function) {
 }
 
 void build_after(Unit *unit, Value value) {
-  if (LLVMIsAArgument(value)) build_at_entry(unit, LLVMGetParamParent(value));
-  else build_before(unit, LLVMIsAPHINode(value) ? first_after_phis(block_of(value)) : LLVMGetNextInstruction(value));
+  if (LLVMIsAArgument(value))
+    build_at_entry(unit, LLVMGetParamParent(value));
+  else
+    build_before(unit,
+                 LLVMIsAPHINode(value) ? first_after_phis(block_of(value)) : LLVMGetNextInstruction(value));
 }
 
 void build_in(Unit *unit, Block block) { build_before(unit, LLVMGetBasicBlockTerminator(block)); }
@@ -36,10 +40,13 @@ Value build_byte_offset(Unit *unit, Value pointer, uint64_t offset) {
   return LLVMBuildGEP2(unit->builder, unit->i8, pointer, (Value[]){word(unit, offset)}, 1, "");
 }
 
-Value build_generic(Unit *unit, Value pointer) { return LLVMBuildAddrSpaceCast(unit->builder, pointer, unit->pointer, ""); }
+Value build_generic(Unit *unit, Value pointer) {
+  return LLVMBuildAddrSpaceCast(unit->builder, pointer, unit->pointer, "");
+}
 
 Value build_local(Unit *unit, Value variable) {
-  return LLVMBuildAddrSpaceCast(unit->builder, variable, LLVMPointerTypeInContext(unit->context, ADDRESS_SPACE_LOCAL), "");
+  return LLVMBuildAddrSpaceCast(unit->builder, variable,
+                                LLVMPointerTypeInContext(unit->context, ADDRESS_SPACE_LOCAL), "");
 }
 
 Value build_address(Unit *unit, Value pointer) {
@@ -67,8 +74,9 @@ Value build_call(Unit *unit, Type result, const char *name, Value *arguments, un
 
 static void mark_likely(Unit *unit, Value branch) {
   enum { ODDS = 1 << 20 };
-  LLVMMetadataRef weights[] = {LLVMMDStringInContext2(unit->context, "branch_weights", sizeof "branch_weights" - 1),
-                               LLVMValueAsMetadata(int32(unit, ODDS)), LLVMValueAsMetadata(int32(unit, 1))};
+  LLVMMetadataRef weights[] = {
+      LLVMMDStringInContext2(unit->context, "branch_weights", sizeof "branch_weights" - 1),
+      LLVMValueAsMetadata(int32(unit, ODDS)), LLVMValueAsMetadata(int32(unit, 1))};
   LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(unit->context, "prof", sizeof "prof" - 1),
                   LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, weights, 3)));
 }

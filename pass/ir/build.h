@@ -9,11 +9,17 @@ static inline Value plus(Unit *unit, Value a, Value b) { return LLVMBuildAdd(uni
 static inline Value minus(Unit *unit, Value a, Value b) { return LLVMBuildSub(unit->builder, a, b, ""); }
 static inline Value both(Unit *unit, Value a, Value b) { return LLVMBuildAnd(unit->builder, a, b, ""); }
 static inline Value either(Unit *unit, Value a, Value b) { return LLVMBuildOr(unit->builder, a, b, ""); }
-static inline Value below(Unit *unit, Value a, Value b) { return LLVMBuildICmp(unit->builder, LLVMIntULT, a, b, ""); }
+static inline Value below(Unit *unit, Value a, Value b) {
+  return LLVMBuildICmp(unit->builder, LLVMIntULT, a, b, "");
+}
 static inline Value is_zero(Unit *unit, Value a) { return LLVMBuildIsNull(unit->builder, a, ""); }
 static inline Value is_nonzero(Unit *unit, Value a) { return LLVMBuildIsNotNull(unit->builder, a, ""); }
-static inline Value load(Unit *unit, Type type, Value from) { return LLVMBuildLoad2(unit->builder, type, from, ""); }
-static inline Value store(Unit *unit, Value value, Value to) { return LLVMBuildStore(unit->builder, value, to); }
+static inline Value load(Unit *unit, Type type, Value from) {
+  return LLVMBuildLoad2(unit->builder, type, from, "");
+}
+static inline Value store(Unit *unit, Value value, Value to) {
+  return LLVMBuildStore(unit->builder, value, to);
+}
 static inline Value choose(Unit *unit, Value condition, Value a, Value b) {
   return LLVMBuildSelect(unit->builder, condition, a, b, "");
 }
@@ -33,7 +39,7 @@ Value build_phi(Unit *unit, Value first, Block first_from, Value second, Block s
 
 // Calls a function by name, declaring it from the arguments' types if the module lacks it.
 Value build_call(Unit *unit, Type result, const char *name, Value *arguments, unsigned count);
-#define CALL(unit, result, name, ...) \
+#define CALL(unit, result, name, ...)                                                                        \
   build_call(unit, result, name, (Value[]){__VA_ARGS__}, sizeof((Value[]){__VA_ARGS__}) / sizeof(Value))
 
 // `from` ends in a choice between `usual` and `rare`, which both go on to `join`.

@@ -68,7 +68,8 @@ LLVMOpcode opcode_of(Value value) {
 }
 
 bool constant_value(Value value, int64_t *result) {
-  if (!LLVMIsAConstantInt(value) || !is_integer(value) || LLVMGetIntTypeWidth(LLVMTypeOf(value)) > 64) return false;
+  if (!LLVMIsAConstantInt(value) || !is_integer(value) || LLVMGetIntTypeWidth(LLVMTypeOf(value)) > 64)
+    return false;
   *result = LLVMConstIntGetSExtValue(value);
   return true;
 }
@@ -104,7 +105,9 @@ const char *string_in(Value global) {
   return LLVMIsAConstantDataArray(text) ? LLVMGetAsString(text, &length) : "";
 }
 
-static unsigned attribute_kind(const char *name) { return LLVMGetEnumAttributeKindForName(name, strlen(name)); }
+static unsigned attribute_kind(const char *name) {
+  return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
 static LLVMContextRef context_of(Value value) { return LLVMGetTypeContext(LLVMTypeOf(value)); }
 
 LLVMAttributeRef attribute_at(Value function, LLVMAttributeIndex index, const char *name) {
@@ -116,12 +119,15 @@ LLVMAttributeRef argument_attribute(Value call, unsigned index, const char *name
 }
 
 void add_attribute(Value function, const char *name) {
-  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, LLVMCreateEnumAttribute(context_of(function), attribute_kind(name), 0));
+  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                          LLVMCreateEnumAttribute(context_of(function), attribute_kind(name), 0));
 }
 
 void remove_attribute(Value function_or_call, LLVMAttributeIndex index, const char *name) {
-  if (LLVMIsAFunction(function_or_call)) LLVMRemoveEnumAttributeAtIndex(function_or_call, index, attribute_kind(name));
-  else LLVMRemoveCallSiteEnumAttribute(function_or_call, index, attribute_kind(name));
+  if (LLVMIsAFunction(function_or_call))
+    LLVMRemoveEnumAttributeAtIndex(function_or_call, index, attribute_kind(name));
+  else
+    LLVMRemoveCallSiteEnumAttribute(function_or_call, index, attribute_kind(name));
 }
 
 bool has_text_attribute(Value function, const char *key) {
@@ -129,8 +135,9 @@ bool has_text_attribute(Value function, const char *key) {
 }
 
 void set_text_attribute(Value function, const char *key, const char *text) {
-  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                          LLVMCreateStringAttribute(context_of(function), key, strlen(key), text, strlen(text)));
+  LLVMAddAttributeAtIndex(
+      function, LLVMAttributeFunctionIndex,
+      LLVMCreateStringAttribute(context_of(function), key, strlen(key), text, strlen(text)));
 }
 
 void remove_text_attribute(Value function, const char *key) {
@@ -173,7 +180,8 @@ bool gep_constant_offset(LLVMTargetDataRef layout, Value gep, int64_t *offset) {
   GepTerm *terms = gep_terms(layout, gep);
   bool is_constant = true;
   *offset = 0;
-  FOR_EACH(term, terms) is_constant &= !term->index && !__builtin_add_overflow(*offset, term->constant, offset);
+  FOR_EACH(term, terms)
+    is_constant &= !term->index && !__builtin_add_overflow(*offset, term->constant, offset);
   arrfree(terms);
   return is_constant;
 }

@@ -12,16 +12,21 @@ typedef LLVMValueRef Value;
 typedef LLVMBasicBlockRef Block;
 typedef LLVMTypeRef Type;
 
-enum { ADDRESS_SPACE_GLOBAL = 1, ADDRESS_SPACE_SHARED = 3, ADDRESS_SPACE_CONSTANT = 4, ADDRESS_SPACE_LOCAL = 5 };
+enum {
+  ADDRESS_SPACE_GLOBAL = 1,
+  ADDRESS_SPACE_SHARED = 3,
+  ADDRESS_SPACE_CONSTANT = 4,
+  ADDRESS_SPACE_LOCAL = 5
+};
 
-#define FOR_FUNCTIONS(function, module) \
+#define FOR_FUNCTIONS(function, module)                                                                      \
   for (Value function = LLVMGetFirstFunction(module); function; (function) = LLVMGetNextFunction(function))
-#define FOR_BLOCKS(block, function) \
+#define FOR_BLOCKS(block, function)                                                                          \
   for (Block block = LLVMGetFirstBasicBlock(function); block; (block) = LLVMGetNextBasicBlock(block))
 // The body may erase the instruction that it is given, but no other.
-#define FOR_INSTRUCTIONS(instruction, function) \
-  for (Value instruction = first_instruction(function), instruction##_next = next_instruction(instruction); instruction; \
-       (instruction) = instruction##_next, instruction##_next = next_instruction(instruction))
+#define FOR_INSTRUCTIONS(instruction, function)                                                              \
+  for (Value instruction = first_instruction(function), instruction##_next = next_instruction(instruction);  \
+       instruction; (instruction) = instruction##_next, instruction##_next = next_instruction(instruction))
 #define FOR_USES(use, value) for (LLVMUseRef use = LLVMGetFirstUse(value); use; (use) = LLVMGetNextUse(use))
 
 bool starts_with(const char *text, const char *prefix);
@@ -39,16 +44,27 @@ Block *predecessors_of(Block block);
 static inline Block block_of(Value instruction) { return LLVMGetInstructionParent(instruction); }
 static inline Value function_of(Value instruction) { return LLVMGetBasicBlockParent(block_of(instruction)); }
 static inline Value operand(Value user, unsigned index) { return LLVMGetOperand(user, index); }
-static inline bool is_pointer(Value value) { return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind; }
-static inline bool is_integer(Value value) { return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind; }
-static inline bool is_kernel(Value function) { return LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv; }
-static inline unsigned address_space(Value pointer) { return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)); }
+static inline bool is_pointer(Value value) {
+  return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
+}
+static inline bool is_integer(Value value) {
+  return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind;
+}
+static inline bool is_kernel(Value function) {
+  return LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv;
+}
+static inline unsigned address_space(Value pointer) {
+  return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+}
 
 // For a comparison of order.
-static inline bool compares_signed(Value comparison) { return LLVMGetICmpPredicate(comparison) >= LLVMIntSGT; }
+static inline bool compares_signed(Value comparison) {
+  return LLVMGetICmpPredicate(comparison) >= LLVMIntSGT;
+}
 static inline bool compares_less(Value comparison) {
   LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
-  return predicate == LLVMIntSLT || predicate == LLVMIntSLE || predicate == LLVMIntULT || predicate == LLVMIntULE;
+  return predicate == LLVMIntSLT || predicate == LLVMIntSLE || predicate == LLVMIntULT ||
+         predicate == LLVMIntULE;
 }
 
 // Of an instruction or a constant expression; zero for other values.

@@ -12,7 +12,8 @@ static bool is_in_system_folder(const Compiler *compiler, const char *path) {
   char folder[PATH_MAX];
   if (!realpath(path, file)) return false;
   for (size_t i = 0; i < compiler->system_folder_count; ++i)
-    if (realpath(compiler->system_folders[i], folder) && starts_with(file, folder) && file[strlen(folder)] == '/')
+    if (realpath(compiler->system_folders[i], folder) && starts_with(file, folder) &&
+        file[strlen(folder)] == '/')
       return true;
   return false;
 }
@@ -41,8 +42,10 @@ Location location_at(Unit *unit, LLVMMetadataRef location) {
   }
   size_t length = 0;
   const char *function = shim_function_name_at(location, &length);
-  return (Location){.function = unit_text(unit, function, length), .file = memo_get(&unit->files, KEY(file)),
-                    .line = LLVMDILocationGetLine(location), .column = LLVMDILocationGetColumn(location),
+  return (Location){.function = unit_text(unit, function, length),
+                    .file = memo_get(&unit->files, KEY(file)),
+                    .line = LLVMDILocationGetLine(location),
+                    .column = LLVMDILocationGetColumn(location),
                     .is_library = memo_number(&unit->files, KEY(file, true))};
 }
 

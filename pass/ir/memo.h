@@ -16,7 +16,8 @@ typedef struct {
 } *Memo;
 
 #define KEY(...) KEY_OF_FOUR(__VA_ARGS__, 0, 0, 0, 0)
-#define KEY_OF_FOUR(a, b, c, d, ...) ((MemoKey){{(uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c), (uintptr_t)(d)}})
+#define KEY_OF_FOUR(a, b, c, d, ...)                                                                         \
+  ((MemoKey){{(uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c), (uintptr_t)(d)}})
 
 static inline bool memo_has(Memo *memo, MemoKey key) { return hmgeti(*memo, key) >= 0; }
 
@@ -25,7 +26,9 @@ static inline uintptr_t memo_number(Memo *memo, MemoKey key) { return hmget(*mem
 static inline void memo_set_number(Memo *memo, MemoKey key, uintptr_t value) { hmput(*memo, key, value); }
 
 static inline void *memo_get(Memo *memo, MemoKey key) { return (void *)memo_number(memo, key); }
-static inline void memo_set(Memo *memo, MemoKey key, const void *value) { memo_set_number(memo, key, (uintptr_t)value); }
+static inline void memo_set(Memo *memo, MemoKey key, const void *value) {
+  memo_set_number(memo, key, (uintptr_t)value);
+}
 
 // Returns whether the key is new.
 static inline bool memo_add(Memo *memo, MemoKey key) {

@@ -26,7 +26,8 @@ namespace {
 
 const llvm::Loop *as_loop(const Loop *loop) { return reinterpret_cast<const llvm::Loop *>(loop); }
 
-// LLVMRunPassesOnFunction builds a whole pipeline on each call, which thousands of small functions cannot afford.
+// LLVMRunPassesOnFunction builds a whole pipeline on each call, which thousands of small functions cannot
+// afford.
 template <class... Passes> void run_passes(Simplifier *simplifier, LLVMValueRef value, Passes... passes) {
   auto &analyses = *reinterpret_cast<llvm::FunctionAnalysisManager *>(simplifier);
   auto &function = *unwrap<llvm::Function>(value);
@@ -40,8 +41,9 @@ LLVMValueRef shim_clone_function(LLVMValueRef function, const LLVMTypeRef *extra
   auto *original = unwrap<llvm::Function>(function);
   llvm::SmallVector<llvm::Type *> types(original->getFunctionType()->params());
   for (unsigned i = 0; i < extra_count; ++i) types.push_back(unwrap(extra[i]));
-  auto *copy = llvm::Function::Create(llvm::FunctionType::get(original->getReturnType(), types, original->isVarArg()),
-                                      original->getLinkage(), original->getName(), original->getParent());
+  auto *copy =
+      llvm::Function::Create(llvm::FunctionType::get(original->getReturnType(), types, original->isVarArg()),
+                             original->getLinkage(), original->getName(), original->getParent());
   llvm::ValueToValueMapTy map;
   for (llvm::Argument &argument : original->args()) map[&argument] = copy->getArg(argument.getArgNo());
   llvm::SmallVector<llvm::ReturnInst *> returns;
@@ -49,10 +51,11 @@ LLVMValueRef shim_clone_function(LLVMValueRef function, const LLVMTypeRef *extra
   return wrap(copy);
 }
 
-LLVMValueRef shim_extend_call(LLVMValueRef call, LLVMValueRef callee, LLVMValueRef argument) {
+LLVMValueRef shim_extend_call(LLVMValueRef call, LLVMValueRef callee, const LLVMValueRef *extra,
+                              unsigned extra_count) {
   auto *old = unwrap<llvm::CallInst>(call);
   llvm::SmallVector<llvm::Value *> arguments(old->args());
-  arguments.push_back(unwrap(argument));
+  for (unsigned i = 0; i < extra_count; ++i) arguments.push_back(unwrap(extra[i]));
   auto *extended = llvm::CallInst::Create(unwrap<llvm::Function>(callee), arguments, "", old->getIterator());
   extended->setAttributes(old->getAttributes());
   extended->setCallingConv(old->getCallingConv());
@@ -62,7 +65,9 @@ LLVMValueRef shim_extend_call(LLVMValueRef call, LLVMValueRef callee, LLVMValueR
   return wrap(extended);
 }
 
-LLVMValueRef shim_invoke_to_call(LLVMValueRef invoke) { return wrap(llvm::changeToCall(unwrap<llvm::InvokeInst>(invoke))); }
+LLVMValueRef shim_invoke_to_call(LLVMValueRef invoke) {
+  return wrap(llvm::changeToCall(unwrap<llvm::InvokeInst>(invoke)));
+}
 
 bool shim_inline_call(LLVMValueRef call) {
   llvm::InlineFunctionInfo info;
@@ -72,7 +77,8 @@ bool shim_inline_call(LLVMValueRef call) {
 void shim_delete_body(LLVMValueRef function) { unwrap<llvm::Function>(function)->deleteBody(); }
 
 void shim_drop_named_metadata(LLVMModuleRef module) {
-  for (llvm::NamedMDNode &node : llvm::make_early_inc_range(unwrap(module)->named_metadata())) node.eraseFromParent();
+  for (llvm::NamedMDNode &node : llvm::make_early_inc_range(unwrap(module)->named_metadata()))
+    node.eraseFromParent();
 }
 
 void shim_keep_global(LLVMValueRef global) {
@@ -80,7 +86,9 @@ void shim_keep_global(LLVMValueRef global) {
   llvm::appendToCompilerUsed(*value->getParent(), {value});
 }
 
-void shim_drop_dead_constant_users(LLVMValueRef constant) { unwrap<llvm::Constant>(constant)->removeDeadConstantUsers(); }
+void shim_drop_dead_constant_users(LLVMValueRef constant) {
+  unwrap<llvm::Constant>(constant)->removeDeadConstantUsers();
+}
 
 void shim_drop_poison_flags(LLVMValueRef instruction) {
   unwrap<llvm::Instruction>(instruction)->dropPoisonGeneratingFlags();
@@ -104,7 +112,8 @@ void shim_promote_variables(Simplifier *simplifier, LLVMValueRef function) {
 }
 
 void shim_simplify(Simplifier *simplifier, LLVMValueRef function) {
-  run_passes(simplifier, function, llvm::SROAPass(llvm::SROAOptions::ModifyCFG), llvm::EarlyCSEPass(), llvm::SimplifyCFGPass());
+  run_passes(simplifier, function, llvm::SROAPass(llvm::SROAOptions::ModifyCFG), llvm::EarlyCSEPass(),
+             llvm::SimplifyCFGPass());
 }
 
 void shim_keep_linkage_name(LLVMValueRef function) {
@@ -138,8 +147,16 @@ const Loop *shim_loop_of(const Flow *flow, LLVMBasicBlockRef block) {
   return reinterpret_cast<const Loop *>(flow->loops.getLoopFor(unwrap(block)));
 }
 
-unsigned shim_loop_depth(const Flow *flow, LLVMBasicBlockRef block) { return flow->loops.getLoopDepth(unwrap(block)); }
+unsigned shim_loop_depth(const Flow *flow, LLVMBasicBlockRef block) {
+  return flow->loops.getLoopDepth(unwrap(block));
+}
 LLVMBasicBlockRef shim_loop_header(const Loop *loop) { return wrap(as_loop(loop)->getHeader()); }
-bool shim_loop_contains(const Loop *loop, LLVMBasicBlockRef block) { return as_loop(loop)->contains(unwrap(block)); }
-const Loop *shim_parent_loop(const Loop *loop) { return reinterpret_cast<const Loop *>(as_loop(loop)->getParentLoop()); }
-void shim_forbid_unrolling(const Loop *loop) { const_cast<llvm::Loop *>(as_loop(loop))->setLoopAlreadyUnrolled(); }
+bool shim_loop_contains(const Loop *loop, LLVMBasicBlockRef block) {
+  return as_loop(loop)->contains(unwrap(block));
+}
+const Loop *shim_parent_loop(const Loop *loop) {
+  return reinterpret_cast<const Loop *>(as_loop(loop)->getParentLoop());
+}
+void shim_forbid_unrolling(const Loop *loop) {
+  const_cast<llvm::Loop *>(as_loop(loop))->setLoopAlreadyUnrolled();
+}

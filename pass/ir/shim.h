@@ -14,8 +14,9 @@ typedef struct Loop Loop;
 
 // The copy has the extra parameters after the original's.
 LLVMValueRef shim_clone_function(LLVMValueRef function, const LLVMTypeRef *extra, unsigned extra_count);
-// Replaces `call` by one that calls `callee` with one more argument.
-LLVMValueRef shim_extend_call(LLVMValueRef call, LLVMValueRef callee, LLVMValueRef argument);
+// Replaces `call` by one that calls `callee` with more arguments.
+LLVMValueRef shim_extend_call(LLVMValueRef call, LLVMValueRef callee, const LLVMValueRef *extra,
+                              unsigned extra_count);
 LLVMValueRef shim_invoke_to_call(LLVMValueRef invoke);
 bool shim_inline_call(LLVMValueRef call);
 void shim_delete_body(LLVMValueRef function);

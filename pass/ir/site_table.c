@@ -24,7 +24,8 @@ static size_t append_target(SiteTable *table, const void *bytes, size_t size) {
 static size_t text_position(Unit *unit, SiteTable *table, const char *text) {
   if (!text) return 0;
   MemoKey key = KEY(unit_text(unit, text, strlen(text)));
-  if (!memo_has(&table->positions, key)) memo_set_number(&table->positions, key, append_target(table, text, strlen(text) + 1));
+  if (!memo_has(&table->positions, key))
+    memo_set_number(&table->positions, key, append_target(table, text, strlen(text) + 1));
   return memo_number(&table->positions, key);
 }
 
@@ -42,7 +43,9 @@ size_t site_table_frame(Unit *unit, SiteTable *table, LLVMMetadataRef location) 
   SourceFrame frame = {.function = link_between(at + offsetof(SourceFrame, function), function),
                        .file = link_between(at + offsetof(SourceFrame, file), file),
                        .caller = link_between(at + offsetof(SourceFrame, caller), caller),
-                       .line = place.line, .column = place.column, .is_library = place.is_library};
+                       .line = place.line,
+                       .column = place.column,
+                       .is_library = place.is_library};
   memo_set_number(&table->positions, KEY(location), at);
   return site_table_append(table, &frame, sizeof frame);
 }
@@ -52,7 +55,8 @@ void site_table_write(Unit *unit, SiteTable *table, size_t position, SiteDescrip
   size_t variable = text_position(unit, table, site.variable);
   Site bytes = {.frame = link_between(position + offsetof(Site, frame), frame),
                 .variable = link_between(position + offsetof(Site, variable), variable),
-                .alignment = site.alignment, .flags = site.flags};
+                .alignment = site.alignment,
+                .flags = site.flags};
   memcpy(table->bytes + position, &bytes, sizeof bytes);
 }
 
@@ -68,14 +72,16 @@ size_t site_table_site(Unit *unit, SiteTable *table, SiteDescription site) {
 
 Value site_table_pointer(Unit *unit, SiteTable *table, size_t position, unsigned space) {
   if (!position) return LLVMConstNull(unit->pointer);
-  if (!table->placeholder) table->placeholder = LLVMAddGlobalInAddressSpace(unit->module, unit->i8, "", space);
+  if (!table->placeholder)
+    table->placeholder = LLVMAddGlobalInAddressSpace(unit->module, unit->i8, "", space);
   Value start = space ? LLVMConstAddrSpaceCast(table->placeholder, unit->pointer) : table->placeholder;
   return LLVMConstGEP2(unit->i8, start, (Value[]){word(unit, position)}, 1);
 }
 
 void site_table_emit(Unit *unit, SiteTable *table) {
   if (!table->placeholder) return;
-  Value data = unit_data(unit, "__gpubounds_sites", table->bytes, arrlenu(table->bytes), address_space(table->placeholder));
+  Value data = unit_data(unit, "__gpubounds_sites", table->bytes, arrlenu(table->bytes),
+                         address_space(table->placeholder));
   LLVMReplaceAllUsesWith(table->placeholder, data);
   LLVMDeleteGlobal(table->placeholder);
 }

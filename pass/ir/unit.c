@@ -10,10 +10,15 @@
 
 Unit unit_open(LLVMModuleRef module, const Compiler *compiler) {
   LLVMContextRef context = LLVMGetModuleContext(module);
-  Unit unit = {.module = module, .context = context, .layout = LLVMGetModuleDataLayout(module),
-               .builder = LLVMCreateBuilderInContext(context), .compiler = compiler,
-               .i1 = LLVMInt1TypeInContext(context), .i8 = LLVMInt8TypeInContext(context),
-               .i32 = LLVMInt32TypeInContext(context), .i64 = LLVMInt64TypeInContext(context),
+  Unit unit = {.module = module,
+               .context = context,
+               .layout = LLVMGetModuleDataLayout(module),
+               .builder = LLVMCreateBuilderInContext(context),
+               .compiler = compiler,
+               .i1 = LLVMInt1TypeInContext(context),
+               .i8 = LLVMInt8TypeInContext(context),
+               .i32 = LLVMInt32TypeInContext(context),
+               .i64 = LLVMInt64TypeInContext(context),
                .pointer = LLVMPointerTypeInContext(context, 0)};
   sh_new_arena(unit.texts);
   FOR_FUNCTIONS(function, module) {
@@ -53,7 +58,8 @@ void unit_link(Unit *unit, const char *bitcode, size_t size) {
     remove_text_attribute(function, "target-features");
     remove_text_attribute(function, "tune-cpu");
     if (LLVMIsDeclaration(function)) continue;
-    if (!starts_with(name_of(function), PRIVATE_PREFIX)) set_name(function, PRIVATE_PREFIX, name_of(function));
+    if (!starts_with(name_of(function), PRIVATE_PREFIX))
+      set_name(function, PRIVATE_PREFIX, name_of(function));
     arrput(defined, unit_text(unit, name_of(function), strlen(name_of(function))));
   }
   if (LLVMLinkModules2(unit->module, library)) abort();

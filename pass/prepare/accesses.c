@@ -13,13 +13,14 @@ static uint32_t needed_alignment(uint64_t declared) {
   return declared < WIDEST_ACCESS ? declared : WIDEST_ACCESS;
 }
 
-static void mark_typed(Unit *unit, Value instruction, unsigned index, Type type, uint64_t alignment, uint32_t flags) {
+static void mark_typed(Unit *unit, Value instruction, unsigned index, Type type, uint64_t alignment,
+                       uint32_t flags) {
   Value pointer = operand(instruction, index);
   if (LLVMIsAAllocaInst(pointer) && LLVMGetAllocatedType(pointer) == type) return; // A variable, by its name.
   uint64_t width = LLVMStoreSizeOfType(unit->layout, type);
-  mark_operand(unit, instruction, index, (AccessShape){word(unit, width), needed_alignment(alignment), flags});
+  mark_operand(unit, instruction, index,
+               (AccessShape){word(unit, width), needed_alignment(alignment), flags});
 }
-
 
 static uint32_t argument_alignment(Value call, unsigned index) {
   LLVMAttributeRef attribute = argument_attribute(call, index, "align");
@@ -28,7 +29,8 @@ static uint32_t argument_alignment(Value call, unsigned index) {
 
 static void mark_memory_intrinsic(Unit *unit, Value call) {
   Value length = operand(call, 2);
-  if (!LLVMIsAMemSetInst(call)) mark_operand(unit, call, 1, (AccessShape){length, argument_alignment(call, 1), 0});
+  if (!LLVMIsAMemSetInst(call))
+    mark_operand(unit, call, 1, (AccessShape){length, argument_alignment(call, 1), 0});
   mark_operand(unit, call, 0, (AccessShape){length, argument_alignment(call, 0), SITE_WRITES});
 }
 
@@ -41,31 +43,38 @@ static void copy_by_value_arguments(Unit *unit, Value call) {
     Value copy = build_variable(unit, function_of(call), type);
     LLVMSetAlignment(copy, WIDEST_ACCESS);
     build_before(unit, call);
-    mark_memory_intrinsic(unit, LLVMBuildMemCpy(unit->builder, copy, WIDEST_ACCESS, operand(call, i), argument_alignment(call, i),
+    mark_memory_intrinsic(unit, LLVMBuildMemCpy(unit->builder, copy, WIDEST_ACCESS, operand(call, i),
+                                                argument_alignment(call, i),
                                                 word(unit, LLVMABISizeOfType(unit->layout, type))));
     LLVMSetOperand(call, i, copy);
   }
 }
 
 bool is_libdevice(Value function) {
-  return starts_with(name_of(function), "__nv_") && !LLVMIsDeclaration(function) && !LLVMGetSubprogram(function);
+  return starts_with(name_of(function), "__nv_") && !LLVMIsDeclaration(function) &&
+         !LLVMGetSubprogram(function);
 }
 
 // Functions such as sincos store results through their arguments.
 static void mark_libdevice_results(Unit *unit, Value call) {
-  for (Value parameter = LLVMGetFirstParam(callee_of(call)); parameter; parameter = LLVMGetNextParam(parameter))
+  for (Value parameter = LLVMGetFirstParam(callee_of(call)); parameter;
+       parameter = LLVMGetNextParam(parameter))
     FOR_USES(use, parameter) {
       Value user = LLVMGetUser(use);
       if (!LLVMIsAStoreInst(user) || operand(user, 1) != parameter) continue;
-      mark_typed(unit, call, parameter_index(parameter), LLVMTypeOf(operand(user, 0)), LLVMGetAlignment(user), SITE_WRITES);
+      mark_typed(unit, call, parameter_index(parameter), LLVMTypeOf(operand(user, 0)), LLVMGetAlignment(user),
+                 SITE_WRITES);
       break;
     }
 }
 
 static void mark_call(Unit *unit, Value call) {
-  if (LLVMIsAMemIntrinsic(call)) mark_memory_intrinsic(unit, call);
-  else if (callee_of(call) && is_libdevice(callee_of(call))) mark_libdevice_results(unit, call);
-  else copy_by_value_arguments(unit, call);
+  if (LLVMIsAMemIntrinsic(call))
+    mark_memory_intrinsic(unit, call);
+  else if (callee_of(call) && is_libdevice(callee_of(call)))
+    mark_libdevice_results(unit, call);
+  else
+    copy_by_value_arguments(unit, call);
 }
 
 void mark_accesses(Unit *unit, Value function) {
@@ -75,11 +84,13 @@ void mark_accesses(Unit *unit, Value function) {
       mark_typed(unit, instruction, 0, LLVMTypeOf(instruction), LLVMGetAlignment(instruction), 0);
       break;
     case LLVMStore:
-      mark_typed(unit, instruction, 1, LLVMTypeOf(operand(instruction, 0)), LLVMGetAlignment(instruction), SITE_WRITES);
+      mark_typed(unit, instruction, 1, LLVMTypeOf(operand(instruction, 0)), LLVMGetAlignment(instruction),
+                 SITE_WRITES);
       break;
     case LLVMAtomicRMW:
     case LLVMAtomicCmpXchg:
-      mark_typed(unit, instruction, 0, LLVMTypeOf(operand(instruction, 1)), LLVMGetAlignment(instruction), SITE_WRITES | SITE_ATOMIC);
+      mark_typed(unit, instruction, 0, LLVMTypeOf(operand(instruction, 1)), LLVMGetAlignment(instruction),
+                 SITE_WRITES | SITE_ATOMIC);
       break;
     case LLVMCall: mark_call(unit, instruction); break;
     default: break;

@@ -18,7 +18,8 @@ enum { SEPARATION_ROUNDS = 6 };
 
 // These promise what a faulty pointer breaks, and let the optimiser delete checks or lift loads above them.
 static void remove_pointer_promises(Value function_or_call, Type type) {
-  static const char *const promises[] = {"nonnull", "dereferenceable", "dereferenceable_or_null", "noundef", "align"};
+  static const char *const promises[] = {"nonnull", "dereferenceable", "dereferenceable_or_null", "noundef",
+                                         "align"};
   for (unsigned index = 0; index <= LLVMCountParamTypes(type); ++index)
     for (size_t i = 0; i < sizeof promises / sizeof *promises; ++i) {
       Value function = LLVMIsAFunction(function_or_call) ? function_or_call : callee_of(function_or_call);
@@ -48,7 +49,8 @@ static bool is_inert(Value function) {
   FOR_INSTRUCTIONS(instruction, function) {
     if (!LLVMIsACallInst(instruction)) continue;
     Value callee = callee_of(instruction);
-    if (!callee || has_pointer_interface(callee) || !(LLVMGetIntrinsicID(callee) || is_libdevice(callee))) return false;
+    if (!callee || has_pointer_interface(callee) || !(LLVMGetIntrinsicID(callee) || is_libdevice(callee)))
+      return false;
   }
   return true;
 }
@@ -78,14 +80,16 @@ static void copy_changed_parameters(Unit *unit, Value kernel) {
     Type type = by_value_type(parameter);
     unsigned index = parameter_index(parameter) + 1;
     if (!type || is_only_read(parameter)) continue;
-    if (LLVMGetStringAttributeAtIndex(kernel, index, "nvvm.grid_constant", sizeof "nvvm.grid_constant" - 1)) continue;
+    if (LLVMGetStringAttributeAtIndex(kernel, index, "nvvm.grid_constant", sizeof "nvvm.grid_constant" - 1))
+      continue;
     LLVMAttributeRef declared = attribute_at(kernel, index, "align");
     unsigned alignment = declared ? LLVMGetEnumAttributeValue(declared) : 1;
     Value copy = build_variable(unit, kernel, type);
     align_variable(copy, alignment);
     LLVMReplaceAllUsesWith(parameter, copy);
     build_at_entry(unit, kernel);
-    LLVMBuildMemCpy(unit->builder, copy, alignment, parameter, alignment, word(unit, LLVMABISizeOfType(unit->layout, type)));
+    LLVMBuildMemCpy(unit->builder, copy, alignment, parameter, alignment,
+                    word(unit, LLVMABISizeOfType(unit->layout, type)));
     copied = true;
   }
   if (copied) simplify(unit, kernel);
@@ -120,7 +124,9 @@ FlatCopy *flat_copy_of(Unit *unit, FlatCopies *copies, Value function) {
 
   simplify(unit, flat->copy);
   if (is_kernel(function)) copy_changed_parameters(unit, flat->copy);
-  for (int round = 0; is_kernel(function) && round < SEPARATION_ROUNDS && separate_fields(unit, flat->copy); ++round) simplify(unit, flat->copy);
+  for (int round = 0; is_kernel(function) && round < SEPARATION_ROUNDS && separate_fields(unit, flat->copy);
+       ++round)
+    simplify(unit, flat->copy);
   flat->size = instruction_count(flat->copy);
   flat->is_inert = !flat->is_recursive && is_inert(flat->copy);
   flat->is_finished = true;

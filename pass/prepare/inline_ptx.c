@@ -24,8 +24,9 @@ static bool parse_argument(Value call, const char **text, unsigned *argument) {
   unsigned number = strtoul(at + (*at == '{'), &end, 10);
   *text = end + (*at == '{');
   Type result = LLVMTypeOf(call);
-  unsigned outputs = LLVMGetTypeKind(result) == LLVMStructTypeKind ? LLVMCountStructElementTypes(result)
-                                                                   : LLVMGetTypeKind(result) != LLVMVoidTypeKind;
+  unsigned outputs = LLVMGetTypeKind(result) == LLVMStructTypeKind
+                         ? LLVMCountStructElementTypes(result)
+                         : LLVMGetTypeKind(result) != LLVMVoidTypeKind;
   *argument = number - outputs;
   return *argument < LLVMGetNumArgOperands(call);
 }
@@ -39,7 +40,8 @@ static bool parse_memory_operand(Value call, const char **text, MemoryOperand *m
   char *end = NULL;
   unsigned immediate = 0;
   if (*at == '$') {
-    if (!parse_argument(call, &at, &immediate) || !constant_value(operand(call, immediate), &memory->offset)) return false;
+    if (!parse_argument(call, &at, &immediate) || !constant_value(operand(call, immediate), &memory->offset))
+      return false;
   } else {
     memory->offset = strtoll(at, &end, 0);
     at = end;
@@ -55,7 +57,9 @@ static Value parse_size(Unit *unit, Value call, const char **text) {
   char *end = NULL;
   unsigned argument = 0;
   if (!isdigit((unsigned char)**text))
-    return parse_argument(call, text, &argument) && is_integer(operand(call, argument)) ? operand(call, argument) : NULL;
+    return parse_argument(call, text, &argument) && is_integer(operand(call, argument))
+               ? operand(call, argument)
+               : NULL;
   Value size = word(unit, strtoull(*text, &end, 0));
   *text = end;
   return size;
@@ -65,14 +69,16 @@ static Value parse_size(Unit *unit, Value call, const char **text) {
 static Value trace_pointer(Unit *unit, Value address) {
   LLVMOpcode opcode = opcode_of(address);
   if (is_pointer(address)) return address;
-  if (opcode == LLVMPtrToInt || opcode == LLVMTrunc || opcode == LLVMZExt) return trace_pointer(unit, operand(address, 0));
+  if (opcode == LLVMPtrToInt || opcode == LLVMTrunc || opcode == LLVMZExt)
+    return trace_pointer(unit, operand(address, 0));
   if (opcode != LLVMAdd) return NULL;
   Value start = trace_pointer(unit, operand(address, 0));
   Value distance = operand(address, 1);
   return start ? LLVMBuildGEP2(unit->builder, unit->i8, start, &distance, 1, "") : NULL;
 }
 
-static void mark_memory_operand(Unit *unit, Value call, MemoryOperand memory, unsigned space, AccessShape shape) {
+static void mark_memory_operand(Unit *unit, Value call, MemoryOperand memory, unsigned space,
+                                AccessShape shape) {
   Value address = operand(call, memory.argument);
   build_before(unit, call);
   Value pointer = trace_pointer(unit, address);
@@ -84,21 +90,26 @@ static void mark_memory_operand(Unit *unit, Value call, MemoryOperand memory, un
   Value marker = build_access_marker(unit, build_byte_offset(unit, pointer, memory.offset), shape);
   Value number = LLVMBuildPtrToInt(unit->builder, build_byte_offset(unit, marker, -memory.offset),
                                    is_pointer(address) ? unit->i64 : LLVMTypeOf(address), "");
-  LLVMSetOperand(call, memory.argument, is_pointer(address) ? LLVMBuildIntToPtr(unit->builder, number, LLVMTypeOf(address), "") : number);
+  LLVMSetOperand(call, memory.argument,
+                 is_pointer(address) ? LLVMBuildIntToPtr(unit->builder, number, LLVMTypeOf(address), "")
+                                     : number);
 }
 
 static bool mark_async_copy(Unit *unit, Value call, const char *operands) {
   MemoryOperand target;
   MemoryOperand source;
-  if (!parse_memory_operand(call, &operands, &target) || !parse_memory_operand(call, &operands, &source)) return false;
+  if (!parse_memory_operand(call, &operands, &target) || !parse_memory_operand(call, &operands, &source))
+    return false;
   int64_t width = 0;
   Value size = parse_size(unit, call, &operands);
   if (!size || !constant_value(size, &width)) return false;
   // A fourth operand is the number of bytes to read, or else a predicate that can turn the read off.
   bool has_fourth = strchr(operands, ',');
   Value source_size = has_fourth ? parse_size(unit, call, &operands) : size;
-  if (source_size && LLVMGetIntTypeWidth(LLVMTypeOf(source_size)) == 64 && !LLVMIsConstant(source_size)) source_size = NULL;
-  if (source_size && !LLVMIsNull(source_size)) mark_memory_operand(unit, call, source, 0, (AccessShape){source_size, width, 0});
+  if (source_size && LLVMGetIntTypeWidth(LLVMTypeOf(source_size)) == 64 && !LLVMIsConstant(source_size))
+    source_size = NULL;
+  if (source_size && !LLVMIsNull(source_size))
+    mark_memory_operand(unit, call, source, 0, (AccessShape){source_size, width, 0});
   mark_memory_operand(unit, call, target, ADDRESS_SPACE_SHARED, (AccessShape){size, width, SITE_WRITES});
   return source_size;
 }
@@ -112,8 +123,10 @@ static uint32_t width_of(const char *opcode) {
     if (digits == dot + 1 || !isdigit((unsigned char)*digits)) continue;
     char *end = NULL;
     uint32_t number = strtoul(digits, &end, 10);
-    if (dot[1] == 'v') lanes = number;
-    else bits = *end == 'x' ? 2 * number : number;
+    if (dot[1] == 'v')
+      lanes = number;
+    else
+      bits = *end == 'x' ? 2 * number : number;
   }
   return lanes * bits / 8;
 }
@@ -121,8 +134,10 @@ static uint32_t width_of(const char *opcode) {
 static const char *mark_statement(Unit *unit, Value call, char *statement) {
   char *opcode = statement + strspn(statement, BLANKS "{}");
   if (!strchr(opcode, '[') || *opcode == '.' || starts_with(opcode, "prefetch")) return NULL;
-  if (starts_with(opcode, "tex") || starts_with(opcode, "tld") || starts_with(opcode, "su")) return NULL; // The hardware clamps these.
-  if (*opcode == '@' || strstr(assembly_of(call), "bra")) return "the inline PTX decides by itself whether to access memory";
+  if (starts_with(opcode, "tex") || starts_with(opcode, "tld") || starts_with(opcode, "su"))
+    return NULL; // The hardware clamps these.
+  if (*opcode == '@' || strstr(assembly_of(call), "bra"))
+    return "the inline PTX decides by itself whether to access memory";
   char *operands = opcode + strcspn(opcode, BLANKS "[");
   if (*operands == '[') return "the inline PTX has an address that gpubounds cannot read";
   *operands++ = '\0';
@@ -130,18 +145,24 @@ static const char *mark_statement(Unit *unit, Value call, char *statement) {
   bool is_atomic = starts_with(opcode, "atom.") || starts_with(opcode, "red.");
   bool writes = is_atomic || starts_with(opcode, "st.");
   bool is_copy = starts_with(opcode, "cp.async.c");
-  if ((!writes && !is_copy && !starts_with(opcode, "ld.") && !starts_with(opcode, "ldu.")) || strstr(opcode, "mbarrier"))
+  if ((!writes && !is_copy && !starts_with(opcode, "ld.") && !starts_with(opcode, "ldu.")) ||
+      strstr(opcode, "mbarrier"))
     return "other threads wait for this instruction, so it cannot be dropped";
-  if (strstr(opcode, ".local") || strstr(opcode, ".const") || strstr(opcode, ".param") || strstr(opcode, "::cluster"))
+  if (strstr(opcode, ".local") || strstr(opcode, ".const") || strstr(opcode, ".param") ||
+      strstr(opcode, "::cluster"))
     return "the inline PTX has an address in a space of its own";
-  if (is_copy) return mark_async_copy(unit, call, operands) ? NULL : "the inline PTX has an address that gpubounds cannot read";
+  if (is_copy)
+    return mark_async_copy(unit, call, operands) ? NULL
+                                                 : "the inline PTX has an address that gpubounds cannot read";
 
   MemoryOperand memory;
   uint32_t width = width_of(opcode);
   const char *text = operands;
-  if (!width || !parse_memory_operand(call, &text, &memory)) return "the inline PTX has an address that gpubounds cannot read";
-  mark_memory_operand(unit, call, memory, strstr(opcode, ".shared") ? ADDRESS_SPACE_SHARED : 0,
-                      (AccessShape){word(unit, width), width, (writes ? SITE_WRITES : 0) | (is_atomic ? SITE_ATOMIC : 0)});
+  if (!width || !parse_memory_operand(call, &text, &memory))
+    return "the inline PTX has an address that gpubounds cannot read";
+  mark_memory_operand(
+      unit, call, memory, strstr(opcode, ".shared") ? ADDRESS_SPACE_SHARED : 0,
+      (AccessShape){word(unit, width), width, (writes ? SITE_WRITES : 0) | (is_atomic ? SITE_ATOMIC : 0)});
   return NULL;
 }
 

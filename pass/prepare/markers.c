@@ -11,8 +11,9 @@
 Value build_access_marker(Unit *unit, Value pointer, AccessShape shape) {
   char name[sizeof ACCESS_MARKER + 16];
   (void)snprintf(name, sizeof name, ACCESS_MARKER "%u", address_space(pointer));
-  return CALL(unit, LLVMTypeOf(pointer), name, pointer, LLVMBuildZExt(unit->builder, shape.width, unit->i64, ""),
-              int32(unit, shape.alignment), int32(unit, shape.flags));
+  return CALL(unit, LLVMTypeOf(pointer), name, pointer,
+              LLVMBuildZExt(unit->builder, shape.width, unit->i64, ""), int32(unit, shape.alignment),
+              int32(unit, shape.flags));
 }
 
 void mark_operand(Unit *unit, Value instruction, unsigned index, AccessShape shape) {
@@ -23,7 +24,8 @@ void mark_operand(Unit *unit, Value instruction, unsigned index, AccessShape sha
 bool is_access_marker(Value value) { return starts_with(callee_name(value), ACCESS_MARKER); }
 
 AccessShape access_shape(Value marker) {
-  return (AccessShape){.width = operand(marker, 1), .alignment = LLVMConstIntGetZExtValue(operand(marker, 2)),
+  return (AccessShape){.width = operand(marker, 1),
+                       .alignment = LLVMConstIntGetZExtValue(operand(marker, 2)),
                        .flags = LLVMConstIntGetZExtValue(operand(marker, 3))};
 }
 
@@ -34,7 +36,9 @@ static const char *annotation(Value value, const char *intrinsic, const char *pr
   return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
-static const char *member_annotation(Value value) { return annotation(value, "llvm.ptr.annotation", MEMBER_ANNOTATION); }
+static const char *member_annotation(Value value) {
+  return annotation(value, "llvm.ptr.annotation", MEMBER_ANNOTATION);
+}
 
 bool is_member_marker(Value value) { return member_annotation(value); }
 uint64_t member_size(Value marker) { return strtoull(member_annotation(marker), NULL, 10); }
@@ -57,7 +61,8 @@ void adopt_variable_names(Unit *unit, Value function) {
 }
 
 const char *variable_name(Unit *unit, Value variable) {
-  if (LLVMIsAGlobalVariable(variable)) return LLVMGetLinkage(variable) == LLVMPrivateLinkage ? NULL : name_of(variable);
+  if (LLVMIsAGlobalVariable(variable))
+    return LLVMGetLinkage(variable) == LLVMPrivateLinkage ? NULL : name_of(variable);
   Value node = LLVMIsAAllocaInst(variable) ? LLVMGetMetadata(variable, name_kind(unit)) : NULL;
   if (!node) return NULL;
   unsigned length = 0;

@@ -12,7 +12,8 @@ Value derived_from(Value pointer) {
   case LLVMFreeze: return is_pointer(operand(pointer, 0)) ? operand(pointer, 0) : NULL;
   case LLVMIntToPtr: {
     Value address = operand(pointer, 0);
-    bool is_round_trip = opcode_of(address) == LLVMPtrToInt && LLVMGetIntTypeWidth(LLVMTypeOf(address)) == 64 &&
+    bool is_round_trip = opcode_of(address) == LLVMPtrToInt &&
+                         LLVMGetIntTypeWidth(LLVMTypeOf(address)) == 64 &&
                          LLVMTypeOf(operand(address, 0)) == LLVMTypeOf(pointer);
     return is_round_trip ? operand(address, 0) : NULL;
   }
@@ -56,12 +57,15 @@ bool is_cluster_mapping(Value value) { return !strcmp(callee_name(value), "llvm.
 
 Value unmapped(Value root) {
   Value source = is_cluster_mapping(root) ? operand(root, 0) : NULL;
-  return source && opcode_of(source) == LLVMAddrSpaceCast && LLVMIsAGlobalVariable(operand(source, 0)) ? operand(source, 0) : root;
+  return source && opcode_of(source) == LLVMAddrSpaceCast && LLVMIsAGlobalVariable(operand(source, 0))
+             ? operand(source, 0)
+             : root;
 }
 
 bool is_dynamic_shared(Value root) {
   root = unmapped(root);
-  return LLVMIsAGlobalVariable(root) && address_space(root) == ADDRESS_SPACE_SHARED && LLVMIsDeclaration(root);
+  return LLVMIsAGlobalVariable(root) && address_space(root) == ADDRESS_SPACE_SHARED &&
+         LLVMIsDeclaration(root);
 }
 
 bool variable_size(const Unit *unit, Value root, uint64_t *size) {
@@ -115,13 +119,16 @@ bool may_be_out_of_scope(Value root, Value instruction) {
   return has_ended;
 }
 
-static bool is_copy_source(Value call, Value pointer) { return LLVMIsAMemCpyInst(call) && operand(call, 0) != pointer; }
+static bool is_copy_source(Value call, Value pointer) {
+  return LLVMIsAMemCpyInst(call) && operand(call, 0) != pointer;
+}
 
 bool is_only_read(Value pointer) {
   FOR_USES(use, pointer) {
     Value user = LLVMGetUser(use);
-    if (derived_from(user) == pointer ? !is_only_read(user)
-                                      : !LLVMIsALoadInst(user) && !LLVMIsAICmpInst(user) && !is_copy_source(user, pointer))
+    if (derived_from(user) == pointer
+            ? !is_only_read(user)
+            : !LLVMIsALoadInst(user) && !LLVMIsAICmpInst(user) && !is_copy_source(user, pointer))
       return false;
   }
   return true;

@@ -5,22 +5,27 @@
 
 enum { MERGE_DEPTH_LIMIT = 4 };
 
-static bool fits(int64_t offset, uint64_t width, uint64_t size) { return width <= size && (uint64_t)offset <= size - width; }
+static bool fits(int64_t offset, uint64_t width, uint64_t size) {
+  return width <= size && (uint64_t)offset <= size - width;
+}
 
 static bool stays_inside(Unit *unit, Value marker, Value pointer, int64_t offset, int depth) {
   AccessShape shape = access_shape(marker);
   uint64_t width = LLVMConstIntGetZExtValue(shape.width);
   Value root = strip_constant_offset(unit, pointer, &offset);
   if (is_member_marker(root))
-    return fits(offset, width, member_size(root)) && stays_inside(unit, marker, operand(root, 0), offset, depth);
+    return fits(offset, width, member_size(root)) &&
+           stays_inside(unit, marker, operand(root, 0), offset, depth);
   // std::min and its like return a reference to one of two variables.
   if (LLVMIsASelectInst(root) || LLVMIsAPHINode(root)) {
     for (int i = LLVMIsASelectInst(root) ? 1 : 0; i < LLVMGetNumOperands(root); ++i)
-      if (depth == MERGE_DEPTH_LIMIT || !stays_inside(unit, marker, operand(root, i), offset, depth + 1)) return false;
+      if (depth == MERGE_DEPTH_LIMIT || !stays_inside(unit, marker, operand(root, i), offset, depth + 1))
+        return false;
     return true;
   }
   uint64_t size = 0;
-  if (!variable_size(unit, root, &size) || !fits(offset, width, size) || offset % shape.alignment) return false;
+  if (!variable_size(unit, root, &size) || !fits(offset, width, size) || offset % shape.alignment)
+    return false;
   align_variable(root, shape.alignment);
   return !may_be_out_of_scope(root, marker);
 }

@@ -16,7 +16,9 @@ static void mark_fixed(Unit *unit, Value call, unsigned index, uint32_t width, u
 // llvm.nvvm.cp.async.{ca,cg}.shared.global.SIZE[.s], where .s gives a shorter source length.
 static void mark_async_copy(Unit *unit, Value call, const char *size) {
   uint32_t width = strtoul(size, NULL, 10);
-  mark_operand(unit, call, 1, (AccessShape){LLVMGetNumArgOperands(call) > 2 ? operand(call, 2) : word(unit, width), width, 0});
+  mark_operand(
+      unit, call, 1,
+      (AccessShape){LLVMGetNumArgOperands(call) > 2 ? operand(call, 2) : word(unit, width), width, 0});
   mark_fixed(unit, call, 0, width, SITE_WRITES);
 }
 
@@ -33,30 +35,37 @@ static void mark_matrix(Unit *unit, Value call, const char *shape) {
 
   build_before(unit, call);
   Value stride = LLVMBuildZExt(unit->builder, operand(call, LLVMGetNumArgOperands(call) - 1), unit->i64, "");
-  Value elements = plus(unit, LLVMBuildMul(unit->builder, stride, word(unit, (is_row_major ? rows : columns) - 1), ""),
-                        word(unit, is_row_major ? columns : rows));
+  Value elements =
+      plus(unit, LLVMBuildMul(unit->builder, stride, word(unit, (is_row_major ? rows : columns) - 1), ""),
+           word(unit, is_row_major ? columns : rows));
   Value width = bits < 8 ? LLVMBuildUDiv(unit->builder, elements, word(unit, 8 / bits), "")
                          : LLVMBuildMul(unit->builder, elements, word(unit, bits / 8), "");
-  mark_operand(unit, call, 0, (AccessShape){width, bits < 8 ? 1 : bits / 8, starts_with(rest, ".store") ? SITE_WRITES : 0});
+  mark_operand(unit, call, 0,
+               (AccessShape){width, bits < 8 ? 1 : bits / 8, starts_with(rest, ".store") ? SITE_WRITES : 0});
 }
 
 // Maps the whole variable instead of an address in it, so that the result has the variable's bounds.
 static void map_whole_variable(Unit *unit, Value call) {
   Value address = operand(call, 0);
   Value *roots = roots_of(address, false);
-  if (arrlen(roots) == 1 && LLVMIsAGlobalVariable(roots[0]) && address_space(roots[0]) == ADDRESS_SPACE_SHARED) {
+  if (arrlen(roots) == 1 && LLVMIsAGlobalVariable(roots[0]) &&
+      address_space(roots[0]) == ADDRESS_SPACE_SHARED) {
     build_before(unit, call);
     Value offset = minus(unit, build_address(unit, address), build_address(unit, roots[0]));
-    Value start = CALL(unit, unit->pointer, callee_name(call), build_generic(unit, roots[0]), operand(call, 1));
+    Value start =
+        CALL(unit, unit->pointer, callee_name(call), build_generic(unit, roots[0]), operand(call, 1));
     replace_and_erase(call, LLVMBuildGEP2(unit->builder, unit->i8, start, &offset, 1, ""));
   }
   arrfree(roots);
 }
 
-static const char *after(const char *text, const char *prefix) { return starts_with(text, prefix) ? text + strlen(prefix) : NULL; }
+static const char *after(const char *text, const char *prefix) {
+  return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
+}
 
 static bool only_names_memory(const char *name) {
-  static const char *const prefixes[] = {"isspacep.", "mapa", "getctarank", "prefetch", "applypriority.", "discard.", "reflect", "texsurf."};
+  static const char *const prefixes[] = {"isspacep.",      "mapa",     "getctarank", "prefetch",
+                                         "applypriority.", "discard.", "reflect",    "texsurf."};
   for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; ++i)
     if (starts_with(name, prefixes[i])) return true;
   return false;
@@ -85,9 +94,12 @@ UncheckedAccess *mark_special_accesses(Unit *unit, Value function) {
   FOR_INSTRUCTIONS(instruction, function) {
     const char *intrinsic = after(callee_name(instruction), "llvm.nvvm.");
     const char *reason = NULL;
-    if (is_cluster_mapping(instruction)) map_whole_variable(unit, instruction);
-    else if (intrinsic) reason = mark_intrinsic(unit, instruction, intrinsic);
-    else if (assembly_of(instruction)) reason = mark_inline_ptx(unit, instruction);
+    if (is_cluster_mapping(instruction))
+      map_whole_variable(unit, instruction);
+    else if (intrinsic)
+      reason = mark_intrinsic(unit, instruction, intrinsic);
+    else if (assembly_of(instruction))
+      reason = mark_inline_ptx(unit, instruction);
     if (reason) arrput(unchecked, ((UncheckedAccess){instruction, reason}));
   }
   return unchecked;

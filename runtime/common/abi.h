@@ -11,6 +11,8 @@
 
 #define TWIN_SUFFIX "__gpubounds_twin"
 #define PLAN_SUFFIX "__gpubounds_plan"
+// Before those two: a second twin and plan, for launches at which the first proof fails.
+#define CAUTIOUS_SUFFIX "__cautious"
 #define CHANNEL_SYMBOL "__gpubounds_channel"
 #define HEAP_SYMBOL "__gpubounds_uses_heap" // Only its presence matters.
 
@@ -26,7 +28,7 @@ typedef struct {
   const char *name;
   void *function;
   const Cudart *cudart; // Null for a function of the driver.
-  const void *hooks; // Null until the runtime has looked the name up.
+  const void *hooks;    // Null until the runtime has looked the name up.
 } ApiImport;
 
 // Compiled code runs `leave(enter(import, site, &arguments)(arguments...))` for each CUDA call.

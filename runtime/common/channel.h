@@ -72,7 +72,8 @@ typedef struct Scope {
   Object objects[];
 } Scope;
 
-// A failed comparison, as checked code puts it to the device runtime: at the start of INQUIRY_BYTES of local memory.
+// A failed comparison, as checked code puts it to the device runtime: at the start of INQUIRY_BYTES of local
+// memory.
 typedef struct {
   const Site *site;
   uint64_t offset, width;

@@ -1,4 +1,5 @@
-// The device's record of its own heap (`malloc` and `new` in kernels). The host allocates it and reads its leaks.
+// The device's record of its own heap (`malloc` and `new` in kernels). The host allocates it and reads its
+// leaks.
 #pragma once
 
 #include "object.h"

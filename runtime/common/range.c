@@ -30,7 +30,8 @@ static Range multiply(Range a, Range b) {
   if (a.lo >= 0 && b.lo >= 0) return (Range){saturate((Wide)a.lo * b.lo), saturate((Wide)a.hi * b.hi)};
   Range result = RANGE_EMPTY;
   for (int corner = 0; corner < 4; ++corner)
-    result = hull(result, range_of(saturate((corner & 1 ? wide_hi(a) : a.lo) * (corner & 2 ? wide_hi(b) : b.lo))));
+    result =
+        hull(result, range_of(saturate((corner & 1 ? wide_hi(a) : a.lo) * (corner & 2 ? wide_hi(b) : b.lo))));
   return result;
 }
 
@@ -117,5 +118,6 @@ static inline Range apply(RangeOp op, Range a, Range b) {
 Range range_apply(RangeOp op, Range a, Range b) { return apply(op, a, b); }
 
 void range_run(const RangeStep *steps, uint32_t count, Range *slots, uint32_t first) {
-  for (uint32_t i = 0; i < count; ++i) slots[first + i] = apply(steps[i].op, slots[steps[i].a], slots[steps[i].b]);
+  for (uint32_t i = 0; i < count; ++i)
+    slots[first + i] = apply(steps[i].op, slots[steps[i].a], slots[steps[i].b]);
 }

@@ -14,7 +14,8 @@ static inline IndexRange indices_inside(PlanWindow window, int64_t start, uint64
   if (size < window.width) return (IndexRange){0};
   Range bytes = {start - window.offset, start - window.offset + (int64_t)(size - window.width)};
   Range indices = range_apply(RANGE_FACTOR, bytes, range_of(window.stride));
-  if (window.index == INDEX_SIGNED_32) indices = range_apply(RANGE_MEET, indices, (Range){INT32_MIN, INT32_MAX});
+  if (window.index == INDEX_SIGNED_32)
+    indices = range_apply(RANGE_MEET, indices, (Range){INT32_MIN, INT32_MAX});
   if (window.index == INDEX_UNSIGNED_32) indices = range_apply(RANGE_MEET, indices, (Range){0, UINT32_MAX});
   uint64_t count = range_is_empty(indices) ? 0 : (uint64_t)indices.hi - indices.lo + 1;
   return (IndexRange){indices.lo, window.index != INDEX_64 && count > UINT32_MAX ? 0 : count};

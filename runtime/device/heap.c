@@ -10,7 +10,9 @@ void free(void *pointer);
 enum { CELL_SIZE = 1 << HEAP_CELL_BITS };
 
 static Heap *current_heap(void) { return __gpubounds_channel ? __gpubounds_channel->header.heap : 0; }
-static uint64_t cell_of(const Heap *heap, uint64_t address) { return address >> HEAP_CELL_BITS & (heap->cell_count - 1); }
+static uint64_t cell_of(const Heap *heap, uint64_t address) {
+  return address >> HEAP_CELL_BITS & (heap->cell_count - 1);
+}
 
 // The cell that holds a block's end pointer is its last; the next block then starts in a later one.
 static uint64_t padded_size(uint64_t size) { return (size < CELL_SIZE ? CELL_SIZE : size) + CELL_SIZE; }
@@ -44,13 +46,15 @@ static void release(Heap *heap, uint32_t held) {
 
 static void release_all_held(Heap *heap) {
   for (uint32_t i = 0; i < HEAP_HELD_BLOCKS; ++i)
-    if (((volatile uint32_t *)heap->held)[i]) release(heap, __atomic_exchange_n(&heap->held[i], 0, __ATOMIC_RELAXED));
+    if (((volatile uint32_t *)heap->held)[i])
+      release(heap, __atomic_exchange_n(&heap->held[i], 0, __ATOMIC_RELAXED));
 }
 
 static void track(Heap *heap, uint64_t base, uint64_t size, const Site *site) {
   uint64_t first = cell_of(heap, base);
   heap->blocks[first / 2] = (HeapBlock){.base = base, .size = size, .site = site, .kind = OBJECT_HEAP_BLOCK};
-  for (uint64_t at = base & -CELL_SIZE; at <= base + size; at += CELL_SIZE) heap->owners[cell_of(heap, at)] = first;
+  for (uint64_t at = base & -CELL_SIZE; at <= base + size; at += CELL_SIZE)
+    heap->owners[cell_of(heap, at)] = first;
   __atomic_fetch_min(&heap->start, base, __ATOMIC_RELAXED);
   __atomic_fetch_max(&heap->end, base + padded_size(size), __ATOMIC_RELAXED);
   __nvvm_membar_gl();
@@ -85,7 +89,8 @@ __attribute__((noinline)) void __gpubounds_free(void *pointer, const Site *site)
     free(pointer);
   } else if (!block || block->base != address) {
     record_bad_free(inquiry, FAULT_INVALID_FREE);
-  } else if (__atomic_exchange_n(&block->kind, OBJECT_FREED_HEAP_BLOCK, __ATOMIC_RELAXED) != OBJECT_HEAP_BLOCK) {
+  } else if (__atomic_exchange_n(&block->kind, OBJECT_FREED_HEAP_BLOCK, __ATOMIC_RELAXED) !=
+             OBJECT_HEAP_BLOCK) {
     record_bad_free(inquiry, FAULT_DOUBLE_FREE);
   } else {
     uint32_t turn = __atomic_fetch_add(&heap->held_count, 1, __ATOMIC_RELAXED) % HEAP_HELD_BLOCKS;

@@ -37,7 +37,8 @@ static inline void set_kind(Inquiry inquiry, ObjectKind kind, Space space) {
 }
 
 // Field by field, since a copy of the whole would pass through eight registers.
-#define COPY_OBJECT(to, from) \
-  ((to).base = (from).base, (to).size = (from).size, (to).limit = (from).limit, (to).kind = (from).kind, (to).space = (from).space)
+#define COPY_OBJECT(to, from)                                                                                \
+  ((to).base = (from).base, (to).size = (from).size, (to).limit = (from).limit, (to).kind = (from).kind,     \
+   (to).space = (from).space)
 
 #define READ_OBJECT(from) ((Object){(from).base, (from).size, (from).limit, (from).kind, (from).space})

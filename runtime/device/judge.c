@@ -2,7 +2,9 @@
 #include "lookup.h"
 #include "record.h"
 
-static bool is_aligned(Inquiry inquiry) { return !(inquiry->address & (inquiry->question.site->alignment - 1)); }
+static bool is_aligned(Inquiry inquiry) {
+  return !(inquiry->address & (inquiry->question.site->alignment - 1));
+}
 
 static FaultKind fault_of(Inquiry inquiry) {
   switch (inquiry->object.kind) {
@@ -17,7 +19,8 @@ static FaultKind fault_of(Inquiry inquiry) {
 
 // Not volatile, so that each field is only loaded where it is compared.
 static STEP bool reaches_target(const __attribute__((address_space(5))) InquiryState *inquiry) {
-  return object_is_known(READ_OBJECT(inquiry->object)) && root_may_reach(inquiry->question.origin, READ_OBJECT(inquiry->around), READ_OBJECT(inquiry->object));
+  return object_is_known(READ_OBJECT(inquiry->object)) &&
+         root_may_reach(inquiry->question.origin, READ_OBJECT(inquiry->around), READ_OBJECT(inquiry->object));
 }
 
 // Leaves in `object` the one that an access derived from the root has to lie within.
@@ -28,9 +31,12 @@ static void resolve(Inquiry inquiry) {
   inquiry->sought = inquiry->address;
   find_object(inquiry);
   if (reaches_target((const __attribute__((address_space(5))) InquiryState *)inquiry)) return;
-  if (object_owns(READ_OBJECT(inquiry->around), inquiry->question.origin)) COPY_OBJECT(inquiry->object, inquiry->around);
-  else if (inquiry->question.origin < NULL_PAGE_SIZE || inquiry->address < NULL_PAGE_SIZE) set_kind(inquiry, OBJECT_NULL, SPACE_GLOBAL);
-  else if (inquiry->question.site->flags & SITE_CONSTANT_ADDRESS || is_unreadable(inquiry)) set_kind(inquiry, OBJECT_WILD, SPACE_GLOBAL);
+  if (object_owns(READ_OBJECT(inquiry->around), inquiry->question.origin))
+    COPY_OBJECT(inquiry->object, inquiry->around);
+  else if (inquiry->question.origin < NULL_PAGE_SIZE || inquiry->address < NULL_PAGE_SIZE)
+    set_kind(inquiry, OBJECT_NULL, SPACE_GLOBAL);
+  else if (inquiry->question.site->flags & SITE_CONSTANT_ADDRESS || is_unreadable(inquiry))
+    set_kind(inquiry, OBJECT_WILD, SPACE_GLOBAL);
 }
 
 static void take_bounds_as_given(Inquiry inquiry) {
@@ -58,7 +64,8 @@ EXPORTED_COLD bool __gpubounds_judge(Inquiry inquiry) {
       count_unknown_access();
       return true;
     }
-    if (inquiry->object.kind < OBJECT_FREED_BLOCK && is_aligned(inquiry) && object_holds(READ_OBJECT(inquiry->object), inquiry->address, inquiry->question.width))
+    if (inquiry->object.kind < OBJECT_FREED_BLOCK && is_aligned(inquiry) &&
+        object_holds(READ_OBJECT(inquiry->object), inquiry->address, inquiry->question.width))
       return true;
   }
   inquiry->kind = fault_of(inquiry);

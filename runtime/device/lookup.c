@@ -18,14 +18,16 @@ static STEP bool find_variable(Inquiry inquiry) {
 }
 
 static STEP bool find_block(Inquiry inquiry) {
-  const volatile Object *object = __gpubounds_channel ? table_seek(channel()->header.table, inquiry->sought) : 0;
+  const volatile Object *object =
+      __gpubounds_channel ? table_seek(channel()->header.table, inquiry->sought) : 0;
   if (!object || object->base > inquiry->sought) return false;
   COPY_OBJECT(inquiry->object, *object);
   return true;
 }
 
 void find_object(Inquiry inquiry) {
-  if (!find_variable(inquiry) && !find_heap_block(inquiry) && !find_block(inquiry)) set_kind(inquiry, OBJECT_UNKNOWN, space_of(inquiry->sought));
+  if (!find_variable(inquiry) && !find_heap_block(inquiry) && !find_block(inquiry))
+    set_kind(inquiry, OBJECT_UNKNOWN, space_of(inquiry->sought));
 }
 
 STEP bool is_unreadable(Inquiry inquiry) {
@@ -33,11 +35,13 @@ STEP bool is_unreadable(Inquiry inquiry) {
   if (inquiry->address >> VIRTUAL_ADDRESS_BITS) return true;
 #pragma clang loop unroll(disable)
   for (int i = 0; __gpubounds_channel && i < CHANNEL_HOST_RANGES; ++i)
-    if (inquiry->address - channel()->header.host_only[i].start < channel()->header.host_only[i].size) return true;
+    if (inquiry->address - channel()->header.host_only[i].start < channel()->header.host_only[i].size)
+      return true;
   return false;
 }
 
 STEP void count_unknown_access(void) {
   enum { ENOUGH_TO_TELL = 1 << 20 }; // Counting for ever would make every warp queue at one address.
-  if (__gpubounds_channel && channel()->unknown_accesses < ENOUGH_TO_TELL) __atomic_fetch_add(&channel()->unknown_accesses, 1, __ATOMIC_RELAXED);
+  if (__gpubounds_channel && channel()->unknown_accesses < ENOUGH_TO_TELL)
+    __atomic_fetch_add(&channel()->unknown_accesses, 1, __ATOMIC_RELAXED);
 }

@@ -1,13 +1,19 @@
 #include "record.h"
 
-static uint32_t key_of(Inquiry inquiry) { return (uint32_t)(uint64_t)inquiry->question.site * 0x9e3779b1U + inquiry->kind; }
+static uint32_t key_of(Inquiry inquiry) {
+  return (uint32_t)(uint64_t)inquiry->question.site * 0x9e3779b1U + inquiry->kind;
+}
 
 // Threads that run together have nearby numbers, so they do not evict each other's marks.
 static STEP bool is_first_in_thread(Inquiry inquiry) {
-  inquiry->slot = (__nvvm_read_ptx_sreg_ctaid_z() * __nvvm_read_ptx_sreg_nctaid_y() + __nvvm_read_ptx_sreg_ctaid_y()) * __nvvm_read_ptx_sreg_nctaid_x() + __nvvm_read_ptx_sreg_ctaid_x();
+  inquiry->slot =
+      (__nvvm_read_ptx_sreg_ctaid_z() * __nvvm_read_ptx_sreg_nctaid_y() + __nvvm_read_ptx_sreg_ctaid_y()) *
+          __nvvm_read_ptx_sreg_nctaid_x() +
+      __nvvm_read_ptx_sreg_ctaid_x();
   inquiry->slot = inquiry->slot * __nvvm_read_ptx_sreg_ntid_z() + __nvvm_read_ptx_sreg_tid_z();
   inquiry->slot = inquiry->slot * __nvvm_read_ptx_sreg_ntid_y() + __nvvm_read_ptx_sreg_tid_y();
-  uint32_t thread = inquiry->slot * __nvvm_read_ptx_sreg_ntid_x() + __nvvm_read_ptx_sreg_tid_x() + key_of(inquiry);
+  uint32_t thread =
+      inquiry->slot * __nvvm_read_ptx_sreg_ntid_x() + __nvvm_read_ptx_sreg_tid_x() + key_of(inquiry);
   volatile uint32_t *mark = &channel()->counted_threads[thread % CHANNEL_THREAD_SLOTS];
   uint32_t mine = ((thread ^ key_of(inquiry) * 0x85ebca6bU) + (uint32_t)grid_identity() * 0xc2b2ae35U) | 1;
   if (*mark == mine) return false;
@@ -15,7 +21,8 @@ static STEP bool is_first_in_thread(Inquiry inquiry) {
   return true;
 }
 
-// Counts this thread. Returns whether the fault is a new one; a full table means that the log overflowed long ago.
+// Counts this thread. Returns whether the fault is a new one; a full table means that the log overflowed long
+// ago.
 static STEP bool claim_slot(Inquiry inquiry) {
   inquiry->slot = key_of(inquiry) >> 16;
 #pragma clang loop unroll(disable)
@@ -24,7 +31,8 @@ static STEP bool claim_slot(Inquiry inquiry) {
     uint64_t key = (uint64_t)inquiry->question.site << 4 | inquiry->kind;
     volatile FaultSlot *slot = &channel()->faults[inquiry->slot];
     uint64_t found = slot->key;
-    bool is_new = !found && __atomic_compare_exchange_n(&slot->key, &found, key, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    bool is_new = !found && __atomic_compare_exchange_n(&slot->key, &found, key, false, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED);
     if (!is_new && found != key) continue;
     __atomic_fetch_add(&slot->threads, 1, __ATOMIC_RELAXED);
     return is_new;
@@ -59,7 +67,8 @@ static STEP bool copy_frame(Inquiry inquiry) {
   if (!inquiry->frame_copy) return false;
   ((volatile SourceFrame *)inquiry->frame_copy)->line = ((const SourceFrame *)inquiry->frame)->line;
   ((volatile SourceFrame *)inquiry->frame_copy)->column = ((const SourceFrame *)inquiry->frame)->column;
-  ((volatile SourceFrame *)inquiry->frame_copy)->is_library = ((const SourceFrame *)inquiry->frame)->is_library;
+  ((volatile SourceFrame *)inquiry->frame_copy)->is_library =
+      ((const SourceFrame *)inquiry->frame)->is_library;
   return true;
 }
 
@@ -77,7 +86,8 @@ static void copy_text(Inquiry inquiry) {
   select_site_link(inquiry, offsetof(Site, variable));
   copy_string(inquiry);
 #pragma clang loop unroll(disable)
-  for (select_site_link(inquiry, offsetof(Site, frame)); copy_frame(inquiry); select_frame_link(inquiry, offsetof(SourceFrame, caller))) {
+  for (select_site_link(inquiry, offsetof(Site, frame)); copy_frame(inquiry);
+       select_frame_link(inquiry, offsetof(SourceFrame, caller))) {
     select_frame_link(inquiry, offsetof(SourceFrame, function));
     copy_string(inquiry);
     select_frame_link(inquiry, offsetof(SourceFrame, file));
@@ -85,7 +95,9 @@ static void copy_text(Inquiry inquiry) {
   }
 }
 
-#define WRITE_INDEX(to, name) ((to).x = __nvvm_read_ptx_sreg_##name##_x(), (to).y = __nvvm_read_ptx_sreg_##name##_y(), (to).z = __nvvm_read_ptx_sreg_##name##_z())
+#define WRITE_INDEX(to, name)                                                                                \
+  ((to).x = __nvvm_read_ptx_sreg_##name##_x(), (to).y = __nvvm_read_ptx_sreg_##name##_y(),                   \
+   (to).z = __nvvm_read_ptx_sreg_##name##_z())
 
 static STEP bool start_record(Inquiry inquiry) {
   uint32_t index = __atomic_fetch_add(&channel()->records_used, 1, __ATOMIC_RELAXED);
@@ -113,7 +125,8 @@ static STEP void finish_record(Inquiry inquiry) {
   WRITE_INDEX(((volatile FaultRecord *)inquiry->record)->grid_size, nctaid);
   // Records without their text would all look like one.
   if (channel()->text_used > LOG_TEXT_BYTES) *(volatile uint32_t *)&channel()->header.log->overflowed = true;
-  __nvvm_membar_sys();
+  // No fence: one anywhere in a kernel makes ptxas turn all its `red` into the slower `atom`. The end of the
+  // kernel orders these writes, and a host that looks earlier first lets them land.
   ((volatile FaultRecord *)inquiry->record)->is_complete = true;
 }
 

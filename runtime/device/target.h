@@ -17,7 +17,9 @@ static inline Space space_of(uint64_t address) {
 }
 
 // Tells LLVM that a pointer leads to global memory, which spares the generic-address path.
-#define IN_GLOBAL_MEMORY(pointer) \
+#define IN_GLOBAL_MEMORY(pointer)                                                                            \
   ((__typeof__(pointer))(__attribute__((address_space(1))) char *)(uint64_t)(pointer))
 
-static inline volatile Channel *channel(void) { return IN_GLOBAL_MEMORY(*(Channel *volatile *)&__gpubounds_channel); }
+static inline volatile Channel *channel(void) {
+  return IN_GLOBAL_MEMORY(*(Channel *volatile *)&__gpubounds_channel);
+}

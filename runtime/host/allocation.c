@@ -15,7 +15,13 @@
 
 #include <cupti.h>
 
-enum { SMALL_GRANULE = 512, LARGE_GRANULE = 2 << 20, PADDING_SHARE = 128, PADDING_LIMIT = 64 << 10, WASTE_SHARE_OF_MEMORY = 128 };
+enum {
+  SMALL_GRANULE = 512,
+  LARGE_GRANULE = 2 << 20,
+  PADDING_SHARE = 128,
+  PADDING_LIMIT = 64 << 10,
+  WASTE_SHARE_OF_MEMORY = 128
+};
 
 // A hook's variant is the Source, with these.
 enum { SOURCE_MASK = 0xff, NAMES_POOL = 0x100, IS_PLAIN = 0x200 };
@@ -45,7 +51,8 @@ void forget_block(Block *block, const Block *replacement) {
 static Source source_of(const Call *call) { return call->hooks->variant & SOURCE_MASK; }
 
 static CUstream allocation_stream(const Call *call) {
-  return stream_of(call, (CUstream)ARGUMENTS(call, AllocationArguments)->more[call->hooks->variant & NAMES_POOL ? 1 : 0]);
+  return stream_of(
+      call, (CUstream)ARGUMENTS(call, AllocationArguments)->more[call->hooks->variant & NAMES_POOL ? 1 : 0]);
 }
 
 static uint64_t memory_for(uint64_t size) {
@@ -67,8 +74,12 @@ static uint64_t padding_for(const Context *context, uint64_t size) {
 static Block *track(Call *call, uint64_t base, uint64_t size, uint64_t padding) {
   Context *context = current_context();
   if (!base || !size || !context) return NULL;
-  Block block = {.object = {base, size, base + size + padding, OBJECT_BLOCK, SPACE_GLOBAL}, .source = source_of(call), .context = context,
-                 .buffer_id = buffer_id_at(base), .allocation = trace_of(call), .waste = memory_for(size + padding) - memory_for(size)};
+  Block block = {.object = {base, size, base + size + padding, OBJECT_BLOCK, SPACE_GLOBAL},
+                 .source = source_of(call),
+                 .context = context,
+                 .buffer_id = buffer_id_at(base),
+                 .allocation = trace_of(call),
+                 .waste = memory_for(size + padding) - memory_for(size)};
   block.is_own = !call->is_by_library;
   if (block.source == SOURCE_POOL && is_capturing(allocation_stream(call))) return add_graph_block(block);
   total_waste += block.waste;
@@ -116,6 +127,7 @@ static int allocate_padded(uint64_t *pointer, size_t size, uintptr_t third, uint
   lock_runtime();
   Block *block = track(call, *pointer, size, padding);
   if (block) block->flavour = flavour_of(call);
+  if (block && source_of(call) != SOURCE_POOL) trim_quarantine(block->context);
   unlock_runtime();
   return CUDA_SUCCESS;
 }
@@ -125,7 +137,9 @@ static void make_room(Call *call, size_t size) {
   size_t available = 0;
   size_t total = 0;
   if (call->import && call->hooks->replacement) return;
-  if (held_bytes() >= LARGE_GRANULE && !driver.cuMemGetInfo(&available, &total) && available < size + held_bytes()) release_held_blocks();
+  if (held_bytes() >= LARGE_GRANULE && !driver.cuMemGetInfo(&available, &total) &&
+      available < size + held_bytes())
+    release_held_blocks();
 }
 
 static void before_allocation(Call *call) { make_room(call, ARGUMENTS(call, AllocationArguments)->size); }
@@ -155,8 +169,11 @@ static void report_bad_free(Call *call, FaultKind kind, uint64_t pointer) {
   const Block *block = block_at(pointer);
   trace_of(call);
   if (call->is_by_library && !block) return;
-  report_misuse(call, (Error){.kind = kind, .address = pointer, .object = block ? block->object : NO_OBJECT,
-                              .allocation = block ? block->allocation : NULL, .release = block ? block->release : NULL});
+  report_misuse(call, (Error){.kind = kind,
+                              .address = pointer,
+                              .object = block ? block->object : NO_OBJECT,
+                              .allocation = block ? block->allocation : NULL,
+                              .release = block ? block->release : NULL});
 }
 
 // The block that the call frees rightly, or null.
@@ -175,7 +192,8 @@ static CUevent order_free(Call *call, Block *block) {
 }
 
 static bool is_captured_free(const Call *call) {
-  return source_of(call) == SOURCE_POOL && any_capture_is_open() && is_capturing(stream_of(call, ARGUMENTS(call, FreeArguments)->stream));
+  return source_of(call) == SOURCE_POOL && any_capture_is_open() &&
+         is_capturing(stream_of(call, ARGUMENTS(call, FreeArguments)->stream));
 }
 
 static void before_free(Call *call) {
@@ -185,7 +203,8 @@ static void before_free(Call *call) {
   if (!block || block->object.base != pointer || !block->is_held) return;
   report_bad_free(call, FAULT_DOUBLE_FREE, pointer);
   call->is_refused = true;
-  if (!call->import) blocks_remove(block); // This free cannot be stopped, so the quarantine must not repeat it.
+  if (!call->import)
+    blocks_remove(block); // This free cannot be stopped, so the quarantine must not repeat it.
 }
 
 static void after_free(Call *call) {
@@ -205,7 +224,10 @@ static void after_failed_free(Call *call) {
     return;
   }
   block = block_at(pointer);
-  report_bad_free(call, block && block->object.base == pointer && is_freed(block) ? FAULT_DOUBLE_FREE : FAULT_INVALID_FREE, pointer);
+  report_bad_free(call,
+                  block && block->object.base == pointer && is_freed(block) ? FAULT_DOUBLE_FREE
+                                                                            : FAULT_INVALID_FREE,
+                  pointer);
 }
 
 // cudaFree waits for the device, and programs rely on that.
@@ -222,7 +244,9 @@ static bool wait_as_free_does(Call *call, Context *context) {
 static bool hold_back(Call *call) {
   Context *context = current_context();
   Block *block = block_to_free(call);
-  if (!block || block->context != context || any_capture_is_open() || (!observer_is_active() && !confirm_block(block))) return false;
+  if (!block || block->context != context || any_capture_is_open() ||
+      (!observer_is_active() && !confirm_block(block)))
+    return false;
   if (!wait_as_free_does(call, context) || !(block = block_to_free(call))) return false;
   CUevent pending = order_free(call, block);
   if (source_of(call) == SOURCE_POOL && (!pending || block->source != SOURCE_POOL)) return false;
@@ -238,8 +262,11 @@ static int free_later(uint64_t pointer, CUstream stream) {
   return call->is_held ? CUDA_SUCCESS : ((Deallocator *)call->import->function)(pointer, stream);
 }
 
-#define ALLOCATES(source) .before = before_allocation, .after = after_allocation, REPLACED_BY(allocate_padded), .variant = (source)
-#define FREES(source) .before = before_free, .after = after_free, .after_failure = after_failed_free, REPLACED_BY(free_later), .variant = (source)
+#define ALLOCATES(source)                                                                                    \
+  .before = before_allocation, .after = after_allocation, REPLACED_BY(allocate_padded), .variant = (source)
+#define FREES(source)                                                                                        \
+  .before = before_free, .after = after_free, .after_failure = after_failed_free, REPLACED_BY(free_later),   \
+  .variant = (source)
 
 const Hooks allocation_hooks[] = {
     {"cudaMalloc", ALLOCATES(SOURCE_DEVICE | IS_PLAIN)},

@@ -33,11 +33,14 @@ static const char *result_name(const Call *call) {
 
 // After one of these, every call in the context fails in the same way.
 static bool is_sticky(int result) {
-  return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT || result == CUDA_ERROR_ASSERT ||
+  return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
+         result == CUDA_ERROR_ASSERT ||
          (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
 }
 
-static bool means_no_gpu(int result) { return result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY || !driver_load(); }
+static bool means_no_gpu(int result) {
+  return result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY || !driver_load();
+}
 
 // A library in headers, such as CUB, makes its calls from the program's own module.
 static bool is_librarys_own(Call *call) {
@@ -48,9 +51,13 @@ static bool is_librarys_own(Call *call) {
 void report_api_error(Call *call) {
   static int lasting_result;
   int result = call->result;
-  if (!options.report_api_errors || result == CUDA_ERROR_NOT_READY || result == CUDA_ERROR_DEINITIALIZED || result == lasting_result) return;
-  if (is_sticky(result) || means_no_gpu(result)) lasting_result = result;
-  else if (is_librarys_own(call)) return;
+  if (!options.report_api_errors || result == CUDA_ERROR_NOT_READY || result == CUDA_ERROR_DEINITIALIZED ||
+      result == lasting_result)
+    return;
+  if (is_sticky(result) || means_no_gpu(result))
+    lasting_result = result;
+  else if (is_librarys_own(call))
+    return;
   Error error = {.kind = FAULT_API_ERROR, .result = result, .result_name = result_name(call)};
   if (driver_load()) driver.cuGetErrorString(result, &error.result_text);
   report_misuse(call, error);

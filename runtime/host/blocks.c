@@ -22,7 +22,9 @@ static int compare(const void *first, const void *second) {
   return a->limit <= b->base ? -1 : a->base >= b->limit;
 }
 
-static void **tree_of(const Block *block) { return block->source == SOURCE_SLICE ? &slice_tree : &block_tree; }
+static void **tree_of(const Block *block) {
+  return block->source == SOURCE_SLICE ? &slice_tree : &block_tree;
+}
 
 static Block *any_between(void *const *tree, uint64_t start, uint64_t end) {
   Block **found = start < end ? (Block **)tfind(&(Object){.base = start, .limit = end}, tree, compare) : NULL;
@@ -58,7 +60,9 @@ Block *block_at(uint64_t address) { return any_between(&block_tree, address, add
 
 Block *first_block_from(uint64_t address) {
   Block *first = NULL;
-  for (Block *found = NULL; (found = any_between(&block_tree, address, first ? first->object.base : UINT64_MAX));) first = found;
+  for (Block *found = NULL;
+       (found = any_between(&block_tree, address, first ? first->object.base : UINT64_MAX));)
+    first = found;
   return first;
 }
 
@@ -70,13 +74,16 @@ Block *slice_or_block_at(uint64_t address) {
 static void remove_block(Block *block, const Block *replacement);
 
 static void remove_overlapping(void *const *tree, Object object, const Block *replacement) {
-  for (Block *old = NULL; (old = any_between(tree, object.base, object.limit));) remove_block(old, replacement);
+  for (Block *old = NULL; (old = any_between(tree, object.base, object.limit));)
+    remove_block(old, replacement);
 }
 
 void blocks_changed(const Block *block) {
-  if (block->source != SOURCE_SLICE && !object_is_live(block->object)) remove_overlapping(&slice_tree, block->object, NULL);
+  if (block->source != SOURCE_SLICE && !object_is_live(block->object))
+    remove_overlapping(&slice_tree, block->object, NULL);
   ++version;
-  if (observer.on_change) observer.on_change((AddressRange){block->object.base, block->object.limit - block->object.base});
+  if (observer.on_change)
+    observer.on_change((AddressRange){block->object.base, block->object.limit - block->object.base});
 }
 
 static void remove_block(Block *block, const Block *replacement) {

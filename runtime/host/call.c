@@ -4,8 +4,8 @@
 #include "common/array.h"
 #include "faults.h"
 #include "hooks.h"
-#include "watchdog.h"
 #include "lock.h"
+#include "watchdog.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -58,8 +58,10 @@ static void unwind(Call *call) {
 
 const Trace *trace_of(Call *call) {
   if (call->trace) return call->trace;
-  if (call->import) call->trace = trace_from_frame(call->caller.site, call->caller.frame, call->caller.return_address);
-  else unwind(call);
+  if (call->import)
+    call->trace = trace_from_frame(call->caller.site, call->caller.frame, call->caller.return_address);
+  else
+    unwind(call);
   return call->trace;
 }
 
@@ -115,11 +117,16 @@ void *enter_from_checked_code(ApiImport *import, const SourceFrame *site, const 
     __atomic_store_n(&import->hooks, hooks, __ATOMIC_RELAXED);
   }
   Call *call = &redirected;
-  *call = (Call){.name = import->name, .hooks = hooks, .arguments = arguments, .import = import,
-                 .caller = {site, *(void *const *)__builtin_frame_address(0), (uintptr_t)__builtin_return_address(0)}};
+  *call = (Call){
+      .name = import->name,
+      .hooks = hooks,
+      .arguments = arguments,
+      .import = import,
+      .caller = {site, *(void *const *)__builtin_frame_address(0), (uintptr_t)__builtin_return_address(0)}};
   begin_call(call);
   if (call->is_refused) return (void *)refuse;
-  return hooks->replacement && (!import->function || driver_load()) ? (void *)hooks->replacement : import->function;
+  return hooks->replacement && (!import->function || driver_load()) ? (void *)hooks->replacement
+                                                                    : import->function;
 }
 
 int leave_from_checked_code(int result) {

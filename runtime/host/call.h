@@ -9,18 +9,18 @@
 typedef struct Call Call;
 
 enum {
-  HOOK_WAITS = 1,      // It can wait for the GPU, so faults are reported after it.
-  HOOK_MAY_FAIL = 2,   // A failure is an answer.
+  HOOK_WAITS = 1,        // It can wait for the GPU, so faults are reported after it.
+  HOOK_MAY_FAIL = 2,     // A failure is an answer.
   HOOK_GIVES_KERNEL = 8, // It leads to a handle with which the driver can launch a kernel.
   HOOK_NEEDS_CUDART = 4, // It serves checked code only; elsewhere the driver's call beneath it is followed.
 };
 
 typedef struct {
-  const char *name;                 // Without any suffix.
-  void (*before)(Call *call);       // Under the lock.
-  void (*after)(Call *call);        // Under the lock, if the call succeeded.
+  const char *name;                  // Without any suffix.
+  void (*before)(Call *call);        // Under the lock.
+  void (*after)(Call *call);         // Under the lock, if the call succeeded.
   void (*after_failure)(Call *call); // Under the lock.
-  void (*replacement)(void);        // What checked code calls instead, with the function's own type.
+  void (*replacement)(void);         // What checked code calls instead, with the function's own type.
   unsigned flags;
   unsigned variant; // Tells apart the functions that share a hook.
 } Hooks;
@@ -41,8 +41,8 @@ struct Call {
   const Trace *trace;
   bool is_by_library; // Valid once there is a trace.
   int result;
-  bool is_refused;  // Checked code gets "invalid value" instead of making the call.
-  bool is_held;     // A free that the driver was not told of.
+  bool is_refused; // Checked code gets "invalid value" instead of making the call.
+  bool is_held;    // A free that the driver was not told of.
   uint64_t freed_buffer;
   bool is_reported; // Its failure needs no report of its own.
 };
@@ -65,5 +65,6 @@ void set_current_call(Call *call);
 void *enter_from_checked_code(ApiImport *import, const SourceFrame *site, const void *arguments);
 int leave_from_checked_code(int result);
 
-// Remembers a module that holds checked code. Calls from other modules than these and the program are a library's.
+// Remembers a module that holds checked code. Calls from other modules than these and the program are a
+// library's.
 void add_checked_module(uintptr_t address_in_it);

@@ -15,12 +15,15 @@ bool clock_covers(Clock clock, Tick tick) {
 
 void clock_include(Clock *clock, Tick tick) {
   Tick *known = tick_of(*clock, tick.stream);
-  if (!known) arrput(*clock, tick);
-  else if (known->time < tick.time) *known = tick;
+  if (!known)
+    arrput(*clock, tick);
+  else if (known->time < tick.time)
+    *known = tick;
 }
 
 void clock_join(Clock *clock, Clock other, Clock finished) {
-  if (other != *clock) FOR_EACH(tick, other) clock_include(clock, *tick);
+  if (other != *clock)
+    FOR_EACH(tick, other) clock_include(clock, *tick);
   for (ptrdiff_t i = arrlen(*clock) - 1; i >= 0; --i)
     if (clock_covers(finished, (*clock)[i])) arrdelswap(*clock, i);
 }

@@ -35,10 +35,13 @@ static Context *add_context(CUcontext handle, unsigned long long id) {
   *context = (Context){.handle = handle, .id = id};
   driver.cuCtxGetDevice(&context->device);
   driver.cuDeviceTotalMem(&context->memory_size, context->device);
-  driver.cuDeviceGetAttribute(&reads_pageable_memory, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, context->device);
+  driver.cuDeviceGetAttribute(&reads_pageable_memory, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS,
+                              context->device);
   context->reads_pageable_memory = reads_pageable_memory;
   FOR_EACH(other, contexts) (*other)->is_gone |= (*other)->handle == handle;
   arrput(contexts, context);
+  context_enter(context); // This creates the stream, which would otherwise delay the first launch.
+  context_leave();
   watch_for_exit();
   return context;
 }
@@ -46,7 +49,8 @@ static Context *add_context(CUcontext handle, unsigned long long id) {
 Context *current_context(void) {
   CUcontext handle = NULL;
   unsigned long long id = 0;
-  if (!driver_load() || driver.cuCtxGetCurrent(&handle) || !handle || driver.cuCtxGetId(handle, &id)) return NULL;
+  if (!driver_load() || driver.cuCtxGetCurrent(&handle) || !handle || driver.cuCtxGetId(handle, &id))
+    return NULL;
   for (ptrdiff_t i = arrlen(contexts) - 1; i >= 0; --i)
     if (contexts[i]->id == id && !contexts[i]->is_gone) return contexts[i];
   return add_context(handle, id);
@@ -73,7 +77,8 @@ CUdeviceptr allocate_on_device(Context *context, size_t size) {
   CUdeviceptr memory = 0;
   context_enter(context);
   CUresult result = driver.cuMemAlloc(&memory, size);
-  return finish(context, result ? result : driver.cuMemsetD8Async(memory, 0, size, context->stream)) ? memory : 0;
+  return finish(context, result ? result : driver.cuMemsetD8Async(memory, 0, size, context->stream)) ? memory
+                                                                                                     : 0;
 }
 
 CUevent record_event(Context *context, CUstream stream) {

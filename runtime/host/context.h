@@ -20,10 +20,11 @@ typedef struct Context {
   FaultLog *log;
   uint32_t records_read;
   TableImage table;
-  CUdeviceptr *old_tables; // Kernels that are still running may read them.
-  bool has_table_readers;  // Such a kernel was launched since the context was last idle.
-  bool table_waits;        // They must end before the table changes.
-  size_t heap_size;        // As the program set it.
+  CUdeviceptr *old_tables;              // Kernels that are still running may read them.
+  bool has_table_readers;               // Such a kernel was launched since the context was last idle.
+  bool table_waits;                     // They must end before the table changes.
+  size_t stack_size, raised_stack_size; // As the program set it, and as it is with room for checks.
+  size_t heap_size;                     // As the program set it.
 
   struct {
     const void *key; // The site that allocated.

@@ -1,4 +1,5 @@
-// Checks cudaMemcpy, cudaMemset and their relatives against the blocks. Padding would hide these overruns from the driver.
+// Checks cudaMemcpy, cudaMemset and their relatives against the blocks. Padding would hide these overruns
+// from the driver.
 #include "api_errors.h"
 #include "blocks.h"
 #include "hooks.h"
@@ -9,8 +10,9 @@
 
 // The positions of a function's arguments, counted from one; zero if it has none such.
 // Each of those named here has a word to itself.
-#define LAYOUT(target, source, width, height, target_pitch, source_pitch, element_size, stream) \
-  .variant = (target) | (source) << 4 | (width) << 8 | (height) << 12 | (target_pitch) << 16 | (source_pitch) << 20 | (element_size) << 24 | (unsigned)(stream) << 28
+#define LAYOUT(target, source, width, height, target_pitch, source_pitch, element_size, stream)              \
+  .variant = (target) | (source) << 4 | (width) << 8 | (height) << 12 | (target_pitch) << 16 |               \
+             (source_pitch) << 20 | (element_size) << 24 | (unsigned)(stream) << 28
 enum { TARGET, SOURCE, WIDTH, HEIGHT, TARGET_PITCH, SOURCE_PITCH, ELEMENT_SIZE, STREAM };
 
 static unsigned layout_field(const Call *call, int field) { return call->hooks->variant >> 4 * field & 0xf; }
@@ -24,7 +26,9 @@ static uint64_t argument(const Call *call, int field, uint64_t otherwise) {
 static uint64_t extent_of(uint64_t width, uint64_t rows, uint64_t pitch) {
   uint64_t extent = 0;
   if (!width || !rows) return 0;
-  return __builtin_mul_overflow(rows - 1, pitch, &extent) || __builtin_add_overflow(extent, width, &extent) ? UINT64_MAX : extent;
+  return __builtin_mul_overflow(rows - 1, pitch, &extent) || __builtin_add_overflow(extent, width, &extent)
+             ? UINT64_MAX
+             : extent;
 }
 
 static void check_range(Call *call, uint64_t pointer, uint64_t offset, uint64_t size, uint32_t flags) {
@@ -35,11 +39,17 @@ static void check_range(Call *call, uint64_t pointer, uint64_t offset, uint64_t 
   if (!is_freed(slice) && object_holds(slice->object, pointer + offset, size)) return;
   if (!confirm_block(block)) return;
   // A registered range is part of a host buffer of any size, and a freed address may have become host memory.
-  if (block->source == SOURCE_REGISTERED || (is_freed(block) && !block->is_held && is_host_readable(pointer))) return;
+  if (block->source == SOURCE_REGISTERED || (is_freed(block) && !block->is_held && is_host_readable(pointer)))
+    return;
   Object object = slice->object;
   if (is_freed(slice)) object.kind = OBJECT_FREED_BLOCK;
-  report_misuse(call, (Error){.kind = is_freed(slice) ? FAULT_USE_AFTER_FREE : FAULT_OUT_OF_BOUNDS, .address = pointer + offset, .size = size,
-                              .flags = flags, .object = object, .allocation = slice->allocation, .release = slice->release});
+  report_misuse(call, (Error){.kind = is_freed(slice) ? FAULT_USE_AFTER_FREE : FAULT_OUT_OF_BOUNDS,
+                              .address = pointer + offset,
+                              .size = size,
+                              .flags = flags,
+                              .object = object,
+                              .allocation = slice->allocation,
+                              .release = slice->release});
   call->is_refused |= slice == block;
 }
 
@@ -47,16 +57,20 @@ static void before_copy(Call *call) {
   uint64_t width = argument(call, WIDTH, 0) * layout_field(call, ELEMENT_SIZE);
   uint64_t rows = argument(call, HEIGHT, 1);
   check_range(call, argument(call, SOURCE, 0), 0, extent_of(width, rows, argument(call, SOURCE_PITCH, 0)), 0);
-  check_range(call, argument(call, TARGET, 0), 0, extent_of(width, rows, argument(call, TARGET_PITCH, 0)), SITE_WRITES);
+  check_range(call, argument(call, TARGET, 0), 0, extent_of(width, rows, argument(call, TARGET_PITCH, 0)),
+              SITE_WRITES);
 }
 
 static void after_copy(Call *call) {
   CUstream stream = stream_of(call, (CUstream)argument(call, STREAM, 0));
-  if (call->hooks->flags & HOOK_WAITS) note_stream_synchronized(stream);
-  else note_stream_work(stream);
+  if (call->hooks->flags & HOOK_WAITS)
+    note_stream_synchronized(stream);
+  else
+    note_stream_work(stream);
 }
 
-static void check_volume(Call *call, struct cudaPitchedPtr memory, struct cudaPos start, struct cudaExtent extent, uint32_t flags) {
+static void check_volume(Call *call, struct cudaPitchedPtr memory, struct cudaPos start,
+                         struct cudaExtent extent, uint32_t flags) {
   uint64_t slice = extent_of(extent.width, extent.height, memory.pitch);
   check_range(call, (uintptr_t)memory.ptr, (start.z * memory.ysize + start.y) * memory.pitch + start.x,
               extent_of(slice, extent.depth, memory.ysize * memory.pitch), flags);

@@ -3,12 +3,12 @@
 #include "common/abi.h"
 #include "common/array.h"
 #include "device_heap.h"
-#include "watchdog.h"
 #include "observer.h"
 #include "ordering.h"
 #include "quarantine.h"
 #include "report/errors.h"
 #include "strangers.h"
+#include "watchdog.h"
 
 #include <sys/mman.h>
 #include <sysexits.h>
@@ -33,7 +33,9 @@ static CUdeviceptr allocate(Context *context, size_t size) {
   return memory;
 }
 
-static void write_header(Context *context) { copy_to_device(context, context->channel, &context->header, sizeof context->header); }
+static void write_header(Context *context) {
+  copy_to_device(context, context->channel, &context->header, sizeof context->header);
+}
 
 static void free_old_tables(Context *context) {
   context_enter(context);
@@ -58,8 +60,10 @@ static void upload_table(Context *context) {
   CUdeviceptr table = (CUdeviceptr)context->header.table;
   const char *bytes = context->table.bytes;
   context_enter(context);
-  driver.cuMemcpyHtoDAsync(table + update.appended.start, bytes + update.appended.start, update.appended.size, context->stream);
-  FOR_EACH(link, update.links) driver.cuMemcpyHtoDAsync(table + link->start, bytes + link->start, link->size, context->stream);
+  driver.cuMemcpyHtoDAsync(table + update.appended.start, bytes + update.appended.start, update.appended.size,
+                           context->stream);
+  FOR_EACH(link, update.links)
+    driver.cuMemcpyHtoDAsync(table + link->start, bytes + link->start, link->size, context->stream);
   driver.cuStreamSynchronize(context->stream);
   context_leave();
   if (update.is_rebuilt) write_header(context);
@@ -71,7 +75,8 @@ static void open_channel(Context *context) {
   void *log = mmap(NULL, sizeof(FaultLog), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   CUdeviceptr mapped = 0;
   context_enter(context);
-  bool is_mapped = log != MAP_FAILED && !driver.cuMemHostRegister(log, sizeof(FaultLog), CU_MEMHOSTREGISTER_DEVICEMAP) &&
+  bool is_mapped = log != MAP_FAILED &&
+                   !driver.cuMemHostRegister(log, sizeof(FaultLog), CU_MEMHOSTREGISTER_DEVICEMAP) &&
                    !driver.cuMemHostGetDevicePointer(&mapped, log, 0);
   context_leave();
   require(context, is_mapped);
@@ -80,7 +85,8 @@ static void open_channel(Context *context) {
   context->channel = allocate(context, sizeof(Channel));
   context->header.log = (FaultLog *)mapped;
   // Host memory can be registered, and only the observer is sure to see that.
-  if (observer_is_active() && !context->reads_pageable_memory) find_host_only_ranges(context->header.host_only);
+  if (observer_is_active() && !context->reads_pageable_memory)
+    find_host_only_ranges(context->header.host_only);
   upload_table(context);
   watch_for_hang();
 }
@@ -97,6 +103,18 @@ void connect_module(Context *context, CUmodule module) {
     copy_to_device(context, variable, &context->channel, sizeof context->channel);
   }
   context_leave();
+}
+
+void make_room_on_stack(Context *context) {
+  enum { GROWTH = 4, GROWTH_LIMIT = 16 << 10 };
+  size_t size = 0;
+  if (any_capture_is_open() || driver.cuCtxGetLimit(&size, CU_LIMIT_STACK_SIZE) ||
+      size <= context->raised_stack_size)
+    return;
+  context->stack_size = size;
+  driver.cuCtxSetLimit(CU_LIMIT_STACK_SIZE,
+                       size * GROWTH < size + GROWTH_LIMIT ? size * GROWTH : size + GROWTH_LIMIT);
+  driver.cuCtxGetLimit(&context->raised_stack_size, CU_LIMIT_STACK_SIZE);
 }
 
 void hold_next_table(void) {

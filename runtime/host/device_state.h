@@ -6,6 +6,9 @@
 // Lets the module's kernels record faults. It does nothing for a module that is not checked.
 void connect_module(Context *context, CUmodule module);
 
+// Call this before a kernel whose stack depth the compiler could not know.
+void make_room_on_stack(Context *context);
+
 // Call this before a kernel that looks pointers up.
 void publish_table(Context *context);
 

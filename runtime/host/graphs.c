@@ -18,8 +18,8 @@ typedef struct {
   CUgraphNode handle;
   Kernel *kernel;
   CUDA_KERNEL_NODE_PARAMS parameters; // With its own copy of the arguments.
-  uint64_t *extra; // An array: the parameters that the twin has, if it is in place.
-  bool runs_twin;
+  uint64_t *extra;                    // An array: the parameters that the twin has, if it is in place.
+  const Kernel *twin;                 // The form of the kernel whose twin is in place, or null.
 } KernelNode;
 
 typedef struct {
@@ -34,13 +34,20 @@ typedef struct {
 
 static Executable *executables;
 
-static void *handle_argument(const Call *call, int position) { return ((void *const *)call->arguments)[position]; }
-
-static LaunchValues values_of(const CUDA_KERNEL_NODE_PARAMS *node) {
-  return (LaunchValues){{node->gridDimX, node->gridDimY, node->gridDimZ}, {node->blockDimX, node->blockDimY, node->blockDimZ}, node->sharedMemBytes, node->kernelParams};
+static void *handle_argument(const Call *call, int position) {
+  return ((void *const *)call->arguments)[position];
 }
 
-static Kernel *kernel_of_parameters(const CUDA_KERNEL_NODE_PARAMS *node) { return kernel_of_function(node->func ? node->func : (CUfunction)node->kern); }
+static LaunchValues values_of(const CUDA_KERNEL_NODE_PARAMS *node) {
+  return (LaunchValues){{node->gridDimX, node->gridDimY, node->gridDimZ},
+                        {node->blockDimX, node->blockDimY, node->blockDimZ},
+                        node->sharedMemBytes,
+                        node->kernelParams};
+}
+
+static Kernel *kernel_of_parameters(const CUDA_KERNEL_NODE_PARAMS *node) {
+  return kernel_of_function(node->func ? node->func : (CUfunction)node->kern);
+}
 
 static void prepare_parameters(Call *call, const CUDA_KERNEL_NODE_PARAMS *parameters) {
   LaunchValues values = values_of(parameters);
@@ -49,16 +56,20 @@ static void prepare_parameters(Call *call, const CUDA_KERNEL_NODE_PARAMS *parame
 
 static bool read_kernel_node(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *parameters) {
   CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
-  return !driver.cuGraphNodeGetType(node, &type) && type == CU_GRAPH_NODE_TYPE_KERNEL && !driver.cuGraphKernelNodeGetParams(node, parameters);
+  return !driver.cuGraphNodeGetType(node, &type) && type == CU_GRAPH_NODE_TYPE_KERNEL &&
+         !driver.cuGraphKernelNodeGetParams(node, parameters);
 }
 
 static void prepare_node(Call *call, CUgraphNode node) {
   CUDA_KERNEL_NODE_PARAMS kernel = {0};
   CUDA_MEM_ALLOC_NODE_PARAMS memory = {0};
-  if (read_kernel_node(node, &kernel)) prepare_parameters(call, &kernel);
+  if (read_kernel_node(node, &kernel))
+    prepare_parameters(call, &kernel);
   else if (!driver.cuGraphMemAllocNodeGetParams(node, &memory) && memory.bytesize)
-    add_graph_block((Block){.object = {memory.dptr, memory.bytesize, memory.dptr + memory.bytesize, OBJECT_BLOCK, SPACE_GLOBAL},
-                            .context = current_context(), .allocation = trace_of(call)});
+    add_graph_block((Block){
+        .object = {memory.dptr, memory.bytesize, memory.dptr + memory.bytesize, OBJECT_BLOCK, SPACE_GLOBAL},
+        .context = current_context(),
+        .allocation = trace_of(call)});
 }
 
 static void after_add_node(Call *call) { prepare_node(call, *(CUgraphNode *)handle_argument(call, 0)); }
@@ -74,7 +85,9 @@ static void keep_node(Executable *executable, CUgraphNode handle, const CUDA_KER
   KernelNode node = {.handle = handle, .kernel = kernel_of_parameters(parameters), .parameters = *parameters};
   CUkernelNodeAttrValue attribute = {0};
   driver.cuGraphKernelNodeGetAttribute(handle, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &attribute);
-  if (!node.kernel || !node.kernel->twin || parameters->extra || attribute.deviceUpdatableKernelNode.deviceUpdatable) return;
+  if (!node.kernel || !node.kernel->twin || parameters->extra ||
+      attribute.deviceUpdatableKernelNode.deviceUpdatable)
+    return;
   node.parameters.kernelParams = NULL;
   for (uint32_t i = 0; i < node.kernel->plan->parameter_count; ++i) {
     size_t size = 0;
@@ -89,11 +102,14 @@ static void keep_node(Executable *executable, CUgraphNode handle, const CUDA_KER
 }
 
 static void after_instantiate(Call *call) {
-  Executable executable = {.key = *(CUgraphExec *)handle_argument(call, 0), .graph = handle_argument(call, 1)};
+  Executable executable = {.key = *(CUgraphExec *)handle_argument(call, 0),
+                           .graph = handle_argument(call, 1)};
   cuuint64_t flags = 0;
   size_t count = 0;
   // A launch or a free that the runtime does not see would leave a twin in place that is no longer safe.
-  if (!observer_is_active() || driver.cuGraphExecGetFlags(executable.key, &flags) || flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) return;
+  if (!observer_is_active() || driver.cuGraphExecGetFlags(executable.key, &flags) ||
+      flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
+    return;
   driver.cuGraphGetNodes(executable.graph, NULL, &count);
   CUgraphNode *nodes = calloc(count + 1, sizeof(CUgraphNode));
   if (!nodes || driver.cuGraphGetNodes(executable.graph, nodes, &count)) count = 0;
@@ -106,14 +122,16 @@ static void after_instantiate(Call *call) {
 }
 
 static void put_entry(const Executable *executable, KernelNode *node) {
-  if (node->runs_twin) driver.cuGraphExecKernelNodeSetParams(executable->key, node->handle, &node->parameters);
-  node->runs_twin = false;
+  if (node->twin) driver.cuGraphExecKernelNodeSetParams(executable->key, node->handle, &node->parameters);
+  node->twin = NULL;
 }
 
-static void put_twin(const Executable *executable, KernelNode *node) {
-  Kernel *kernel = node->kernel;
+static void put_twin(const Executable *executable, KernelNode *node, Kernel *kernel) {
   size_t count = kernel->proof.extra_count;
-  if (kernel->twin == kernel->entry || (node->runs_twin && (!count || !memcmp(node->extra, kernel->proof.extra, count * sizeof *node->extra)))) return;
+  if (kernel->twin == kernel->entry ||
+      (node->twin == kernel &&
+       (!count || !memcmp(node->extra, kernel->proof.extra, count * sizeof *node->extra))))
+    return;
   void *arguments[twin_argument_count(kernel) + 1];
   arrsetlen(node->extra, count);
   gather_twin_arguments(kernel, node->parameters.kernelParams, arguments, node->extra);
@@ -121,8 +139,10 @@ static void put_twin(const Executable *executable, KernelNode *node) {
   twin.func = twin_with_attributes(kernel);
   twin.kern = NULL;
   twin.kernelParams = arguments;
-  if (driver.cuGraphExecKernelNodeSetParams(executable->key, node->handle, &twin)) put_entry(executable, node);
-  else node->runs_twin = true;
+  if (driver.cuGraphExecKernelNodeSetParams(executable->key, node->handle, &twin))
+    put_entry(executable, node);
+  else
+    node->twin = kernel;
 }
 
 static void prove_nodes(Executable *executable) {
@@ -130,10 +150,13 @@ static void prove_nodes(Executable *executable) {
   executable->twin_count = 0;
   FOR_EACH(node, executable->nodes) {
     LaunchValues values = values_of(&node->parameters);
-    if (prove_launch(node->kernel, &values)) put_twin(executable, node);
-    else put_entry(executable, node);
-    executable->is_current &= node->kernel->is_stable;
-    executable->twin_count += node->runs_twin || node->kernel->twin == node->kernel->entry;
+    Kernel *proven = prove_launch(node->kernel, &values);
+    if (proven)
+      put_twin(executable, node, proven);
+    else
+      put_entry(executable, node);
+    executable->is_current &= node->kernel->is_stable && (!proven || proven->is_stable);
+    executable->twin_count += node->twin || node->kernel->twin == node->kernel->entry;
   }
   executable->blocks_version = blocks_version();
 }
@@ -147,8 +170,11 @@ static void before_launch(Call *call) {
     launch_counts()->checked += arrlenu(executable->nodes) - executable->twin_count;
   }
   Context *context = current_context();
-  if (context) publish_table(context);
-  else FOR_EACH(each, all_contexts()) if (!(*each)->is_gone) publish_table(*each);
+  if (context)
+    publish_table(context);
+  else
+    FOR_EACH(each, all_contexts())
+      if (!(*each)->is_gone) publish_table(*each);
   note_stream_work(stream_of(call, handle_argument(call, 1)));
 }
 
@@ -215,8 +241,10 @@ static void after_driver_update(Call *call) { replace_node(call, handle_argument
 static void after_runtime_update(Call *call) {
   const struct cudaKernelNodeParams *given = handle_argument(call, 2);
   const Kernel *kernel = kernel_of_symbol(call->import->cudart, given->func);
-  replace_node(call, &(CUDA_KERNEL_NODE_PARAMS){kernel ? kernel->entry : NULL, given->gridDim.x, given->gridDim.y, given->gridDim.z, given->blockDim.x,
-                                                given->blockDim.y, given->blockDim.z, given->sharedMemBytes, given->kernelParams, given->extra, NULL, NULL});
+  replace_node(call, &(CUDA_KERNEL_NODE_PARAMS){kernel ? kernel->entry : NULL, given->gridDim.x,
+                                                given->gridDim.y, given->gridDim.z, given->blockDim.x,
+                                                given->blockDim.y, given->blockDim.z, given->sharedMemBytes,
+                                                given->kernelParams, given->extra, NULL, NULL});
 }
 
 const Hooks graph_hooks[] = {

@@ -24,32 +24,37 @@ static uint64_t attributes_version = 1;
 
 Kernel **all_kernels(void) { return seen; }
 
-static uintptr_t key_of(const Context *context, const void *handle) { return (uintptr_t)handle ^ (uintptr_t)context->id << 48; }
+static uintptr_t key_of(const Context *context, const void *handle) {
+  return (uintptr_t)handle ^ (uintptr_t)context->id << 48;
+}
 
 // The records stay: earlier launches and graphs still point into them.
 void forget_kernels(void) { hmfree(kernels); }
 
-static char *with_suffix(const char *name, const char *suffix) {
+static char *with_suffix(const char *name, const char *form, const char *suffix) {
   char *joined = NULL;
-  if (asprintf(&joined, "%s%s", name, suffix) < 0) abort();
+  if (asprintf(&joined, "%s%s%s", name, form, suffix) < 0) abort();
   return joined;
 }
 
-static void read_plan(Kernel *kernel) {
-  char *plan_name = with_suffix(kernel->name, PLAN_SUFFIX);
-  char *twin_name = with_suffix(kernel->name, TWIN_SUFFIX);
+static void read_plan(Kernel *kernel, const char *form) {
+  char *plan_name = with_suffix(kernel->name, form, PLAN_SUFFIX);
+  char *twin_name = with_suffix(kernel->name, form, TWIN_SUFFIX);
   CUdeviceptr address = 0;
   size_t size = 0;
   Plan *plan = driver.cuModuleGetGlobal(&address, &size, kernel->module, plan_name) ? NULL : malloc(size);
   if (plan && copy_from_device(kernel->context, plan, address, size)) {
     if (plan->abi_version != GPUBOUNDS_ABI_VERSION) {
-      report_note("gpubounds: kernel %s was built by another version of gpubounds. Rebuild it with this one.", kernel->name);
+      report_note("gpubounds: kernel %s was built by another version of gpubounds. Rebuild it with this one.",
+                  kernel->name);
       _exit(EX_CONFIG);
     }
     kernel->plan = plan;
     kernel->proof = proof_create(plan);
-    if (plan->flags & PLAN_NEEDS_NO_TWIN) kernel->twin = kernel->entry;
-    else driver.cuModuleGetFunction(&kernel->twin, kernel->module, twin_name);
+    if (plan->flags & PLAN_NEEDS_NO_TWIN)
+      kernel->twin = kernel->entry;
+    else
+      driver.cuModuleGetFunction(&kernel->twin, kernel->module, twin_name);
   } else {
     free(plan);
   }
@@ -60,13 +65,15 @@ static void read_plan(Kernel *kernel) {
 static Kernel *add_kernel(Context *context, CUfunction function) {
   Kernel found = {.context = context, .entry = function};
   context_enter(context);
-  if (driver.cuFuncGetModule(&found.module, function) && !driver.cuKernelGetFunction(&found.entry, (CUkernel)function))
+  if (driver.cuFuncGetModule(&found.module, function) &&
+      !driver.cuKernelGetFunction(&found.entry, (CUkernel)function))
     driver.cuFuncGetModule(&found.module, found.entry);
-  Kernel *kernel = found.module && !driver.cuFuncGetName(&found.name, found.entry) ? malloc(sizeof *kernel) : NULL;
+  Kernel *kernel =
+      found.module && !driver.cuFuncGetName(&found.name, found.entry) ? malloc(sizeof *kernel) : NULL;
   if (kernel) {
     *kernel = found;
     kernel->name = strdup(found.name);
-    read_plan(kernel);
+    read_plan(kernel, "");
     arrput(seen, kernel);
     uintptr_t key = key_of(context, function);
     hmput(kernels, key, kernel);
@@ -101,14 +108,19 @@ Kernel *kernel_of_symbol(const Cudart *cudart, const void *symbol) {
 void note_attributes_changed(void) { ++attributes_version; }
 
 CUfunction twin_with_attributes(Kernel *kernel) {
-  static const CUfunction_attribute settable[] = {
-      CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-      CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
-      CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH, CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE};
-  for (size_t i = 0; kernel->attributes_version != attributes_version && i < sizeof settable / sizeof *settable; ++i) {
+  static const CUfunction_attribute settable[] = {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                                  CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                                                  CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+                                                  CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
+                                                  CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
+                                                  CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
+                                                  CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE};
+  for (size_t i = 0;
+       kernel->attributes_version != attributes_version && i < sizeof settable / sizeof *settable; ++i) {
     int wanted = 0;
     int present = 0;
-    if (!driver.cuFuncGetAttribute(&wanted, settable[i], kernel->entry) && !driver.cuFuncGetAttribute(&present, settable[i], kernel->twin) && wanted != present)
+    if (!driver.cuFuncGetAttribute(&wanted, settable[i], kernel->entry) &&
+        !driver.cuFuncGetAttribute(&present, settable[i], kernel->twin) && wanted != present)
       driver.cuFuncSetAttribute(kernel->twin, settable[i], wanted);
   }
   kernel->attributes_version = attributes_version;
@@ -122,25 +134,48 @@ static Object find_argument_object(uint64_t address, void *data) {
   if (!block) return object;
   kernel->uses_pool |= block->source == SOURCE_POOL;
   if (!is_freed(block)) return object;
-  await_free(block); // This launch comes after the free, but the device must not hear of it before it happens.
+  await_free(
+      block); // This launch comes after the free, but the device must not hear of it before it happens.
   return known_object_at(address);
 }
 
-bool prove_launch(Kernel *kernel, const LaunchValues *values) {
-  if (!proof_run(&kernel->proof, values) && kernel->is_stable && kernel->blocks_version == blocks_version()) return kernel->holds;
+static bool twin_is_safe(Kernel *kernel, const LaunchValues *values) {
+  if (kernel->is_stable && kernel->blocks_version == blocks_version() && proof_covers(&kernel->proof, values))
+    return kernel->holds;
   kernel->is_stable = true;
   kernel->uses_pool = false;
-  kernel->holds = proof_holds(&kernel->proof, find_argument_object, kernel) && kernel->twin;
+  kernel->holds = proof_holds(&kernel->proof, values, find_argument_object, kernel) && kernel->twin;
+  // The order between streams is judged by what this very launch uses.
+  kernel->proof.must_be_exact |= kernel->uses_pool;
+  if (kernel->uses_pool && kernel->proof.is_widened)
+    proof_holds(&kernel->proof, values, find_argument_object, kernel);
   kernel->blocks_version = blocks_version();
   return kernel->holds;
 }
 
+Kernel *prove_launch(Kernel *kernel, const LaunchValues *values) {
+  if (twin_is_safe(kernel, values)) return kernel;
+  if (!(kernel->plan->flags & PLAN_HAS_CAUTIOUS_TWIN)) return NULL;
+  if (!kernel->cautious) {
+    kernel->cautious = malloc(sizeof *kernel);
+    if (!kernel->cautious) abort();
+    *kernel->cautious = (Kernel){
+        .context = kernel->context, .module = kernel->module, .entry = kernel->entry, .name = kernel->name};
+    context_enter(kernel->context);
+    read_plan(kernel->cautious, CAUTIOUS_SUFFIX);
+    context_leave();
+  }
+  return kernel->cautious->plan && twin_is_safe(kernel->cautious, values) ? kernel->cautious : NULL;
+}
+
 void prepare_device(Kernel *kernel, bool runs_twin) {
-  uint32_t needs = runs_twin || kernel->twin == kernel->entry ? kernel->plan->flags : PLAN_TWIN_USES_CHANNEL | PLAN_TWIN_USES_TABLE;
+  uint32_t needs = runs_twin || kernel->twin == kernel->entry ? kernel->plan->flags
+                                                              : PLAN_TWIN_USES_CHANNEL | PLAN_TWIN_USES_TABLE;
   if (needs & PLAN_TWIN_USES_CHANNEL && !kernel->is_connected) {
     connect_module(kernel->context, kernel->module);
     kernel->is_connected = true;
   }
+  if (kernel->plan->flags & PLAN_MAKES_CALLS) make_room_on_stack(kernel->context);
   if (needs & PLAN_TWIN_USES_TABLE) publish_table(kernel->context);
 }
 

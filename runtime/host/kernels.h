@@ -5,13 +5,14 @@
 #include "context.h"
 #include "proof.h"
 
-typedef struct {
+typedef struct Kernel {
   Context *context;
   CUmodule module;
   CUfunction entry;
   CUfunction twin; // The entry itself, if that has no checks.
   const char *name;
-  const Plan *plan; // Null if the kernel was built without the plugin.
+  const Plan *plan;        // Null if the kernel was built without the plugin.
+  struct Kernel *cautious; // The same kernel with its second twin and plan. It is loaded on first need.
   bool is_connected;
   uint64_t attributes_version;
 
@@ -35,15 +36,18 @@ void forget_kernels(void);
 void note_attributes_changed(void);
 CUfunction twin_with_attributes(Kernel *kernel);
 
-// Whether the twin is safe for these values. The kernel's proof then holds its extra parameters.
-bool prove_launch(Kernel *kernel, const LaunchValues *values);
+// Returns the kernel or its cautious form, whichever has a twin that is safe for these values, or else null.
+// Its proof then holds the twin's extra parameters.
+Kernel *prove_launch(Kernel *kernel, const LaunchValues *values);
 
 // Makes ready what the twin, or else the checked entry, reads on the device.
 void prepare_device(Kernel *kernel, bool runs_twin);
 
 // Fills `arguments` for the twin, with pointers into `extra`. Both arrays must have room.
 void gather_twin_arguments(const Kernel *kernel, void **given, void **arguments, uint64_t *extra);
-static inline size_t twin_argument_count(const Kernel *kernel) { return kernel->plan->parameter_count + kernel->proof.extra_count; }
+static inline size_t twin_argument_count(const Kernel *kernel) {
+  return kernel->plan->parameter_count + kernel->proof.extra_count;
+}
 
 // An array of all that have been seen.
 Kernel **all_kernels(void);

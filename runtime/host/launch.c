@@ -24,14 +24,20 @@ LaunchCounts *launch_counts(void) { return &counts; }
 
 static LaunchValues values_of(const Launch *launch) {
   const CUlaunchConfig *config = &launch->config;
-  return (LaunchValues){{config->gridDimX, config->gridDimY, config->gridDimZ}, {config->blockDimX, config->blockDimY, config->blockDimZ},
-                        config->sharedMemBytes, launch->arguments};
+  return (LaunchValues){{config->gridDimX, config->gridDimY, config->gridDimZ},
+                        {config->blockDimX, config->blockDimY, config->blockDimZ},
+                        config->sharedMemBytes,
+                        launch->arguments};
 }
 
 // The observer sees every capture begin, which spares asking at each launch.
-static bool may_be_capturing(CUstream stream) { return (any_capture_is_open() || !observer_is_active()) && is_capturing(stream); }
+static bool may_be_capturing(CUstream stream) {
+  return (any_capture_is_open() || !observer_is_active()) && is_capturing(stream);
+}
 
-static bool has_arguments(const Kernel *kernel, const LaunchValues *values) { return values->arguments || !kernel->plan->parameter_count; }
+static bool has_arguments(const Kernel *kernel, const LaunchValues *values) {
+  return values->arguments || !kernel->plan->parameter_count;
+}
 
 void prepare_checked_entry(Call *call, Kernel *kernel, const LaunchValues *values) {
   if (!kernel || !kernel->plan) return;
@@ -45,7 +51,8 @@ static void note_pool_uses(Call *call, const Kernel *kernel, CUstream stream) {
   for (uint32_t i = 0; kernel && kernel->uses_pool && i < kernel->plan->root_count; ++i) {
     const PlanRoot *root = &plan_roots(kernel->plan)[i];
     Block *block = root_is_used(&kernel->proof, root) ? block_at(root_pointer(&kernel->proof, root)) : NULL;
-    if (block && block->source == SOURCE_POOL && !is_freed(block)) note_use(block, stream, root, trace_of(call));
+    if (block && block->source == SOURCE_POOL && !is_freed(block))
+      note_use(block, stream, root, trace_of(call));
   }
 }
 
@@ -99,31 +106,41 @@ static bool try_twin(const void *function, Launch launch) {
   launch.config.hStream = stream_of(call, launch.config.hStream);
   LaunchValues values = values_of(&launch);
   lock_runtime();
-  Kernel *kernel = call->import->cudart ? kernel_of_symbol(call->import->cudart, function) : kernel_of_function((CUfunction)function);
+  Kernel *kernel = call->import->cudart ? kernel_of_symbol(call->import->cudart, function)
+                                        : kernel_of_function((CUfunction)function);
   // A graph would freeze the proof, while its blocks can still be freed.
-  if (kernel && kernel->plan && has_arguments(kernel, &values) && !may_be_capturing(launch.config.hStream) && prove_launch(kernel, &values) &&
-      launch_twin(call, kernel, &launch, &values))
-    return true;
+  bool can_prove =
+      kernel && kernel->plan && has_arguments(kernel, &values) && !may_be_capturing(launch.config.hStream);
+  Kernel *proven = can_prove ? prove_launch(kernel, &values) : NULL;
+  if (proven && launch_twin(call, proven, &launch, &values)) return true;
   note_entry_launch(call, kernel, &launch);
   unlock_runtime();
   return false;
 }
 
 static Launch runtime_launch(dim3 grid, dim3 block, void **arguments, size_t shared, cudaStream_t stream) {
-  return (Launch){.config = {grid.x, grid.y, grid.z, block.x, block.y, block.z, shared < UINT32_MAX ? shared : UINT32_MAX, stream, NULL, 0}, .arguments = arguments};
+  return (Launch){.config = {grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                             shared < UINT32_MAX ? shared : UINT32_MAX, stream, NULL, 0},
+                  .arguments = arguments};
 }
 
-static cudaError_t replace_launch(const void *function, dim3 grid, dim3 block, void **arguments, size_t shared, cudaStream_t stream) {
+static cudaError_t replace_launch(const void *function, dim3 grid, dim3 block, void **arguments,
+                                  size_t shared, cudaStream_t stream) {
   const Call *call = current_call();
   Launch launch = runtime_launch(grid, block, arguments, shared, stream);
   launch.is_cooperative = call->hooks->variant;
-  return try_twin(function, launch) ? cudaSuccess : REAL(call, cudaLaunchKernel)(function, grid, block, arguments, shared, stream);
+  return try_twin(function, launch)
+             ? cudaSuccess
+             : REAL(call, cudaLaunchKernel)(function, grid, block, arguments, shared, stream);
 }
 
-static cudaError_t replace_launch_ex(const cudaLaunchConfig_t *config, const void *function, void **arguments) {
-  _Static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute), "launch attributes are passed on as they are");
+static cudaError_t replace_launch_ex(const cudaLaunchConfig_t *config, const void *function,
+                                     void **arguments) {
+  _Static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute),
+                 "launch attributes are passed on as they are");
   if (config) {
-    Launch launch = runtime_launch(config->gridDim, config->blockDim, arguments, config->dynamicSmemBytes, config->stream);
+    Launch launch = runtime_launch(config->gridDim, config->blockDim, arguments, config->dynamicSmemBytes,
+                                   config->stream);
     launch.config.attrs = (CUlaunchAttribute *)config->attrs;
     launch.config.numAttrs = config->numAttrs;
     if (try_twin(function, launch)) return cudaSuccess;
@@ -134,20 +151,25 @@ static cudaError_t replace_launch_ex(const cudaLaunchConfig_t *config, const voi
 // cuLaunchCooperativeKernel has the same arguments, but for the last.
 static Launch driver_launch(const Call *call) {
   const cuLaunchKernel_params *given = call->arguments;
-  return (Launch){{given->gridDimX, given->gridDimY, given->gridDimZ, given->blockDimX, given->blockDimY, given->blockDimZ, given->sharedMemBytes,
-                   stream_of(call, given->hStream), NULL, 0}, given->kernelParams, call->hooks->variant};
+  return (Launch){{given->gridDimX, given->gridDimY, given->gridDimZ, given->blockDimX, given->blockDimY,
+                   given->blockDimZ, given->sharedMemBytes, stream_of(call, given->hStream), NULL, 0},
+                  given->kernelParams,
+                  call->hooks->variant};
 }
 
-static CUresult replace_driver_launch(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
-                                      unsigned block_z, unsigned shared, CUstream stream, void **arguments, void **extra) {
+static CUresult replace_driver_launch(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                                      CUstream stream, void **arguments, void **extra) {
   const Call *call = current_call();
   if (try_twin(function, driver_launch(call))) return CUDA_SUCCESS;
-  return REAL(call, cuLaunchKernel)(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream, arguments, extra);
+  return REAL(call, cuLaunchKernel)(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared,
+                                    stream, arguments, extra);
 }
 
 static void before_driver_launch(Call *call) {
   Launch launch = driver_launch(call);
-  if (!call->import || !call->hooks->replacement) note_entry_launch(call, kernel_of_function(ARGUMENTS(call, cuLaunchKernel_params)->f), &launch);
+  if (!call->import || !call->hooks->replacement)
+    note_entry_launch(call, kernel_of_function(ARGUMENTS(call, cuLaunchKernel_params)->f), &launch);
 }
 
 static void before_driver_launch_ex(Call *call) {

@@ -10,7 +10,8 @@
 // Blocks from one line are one leak, whichever way it was reached.
 static size_t place_of(const Trace *trace) {
   FOR_EACH(frame, trace->site)
-    if (!frame->is_library && frame->file) return stbds_hash_string(frame->file, (size_t)frame->line << 16 | frame->column);
+    if (!frame->is_library && frame->file)
+      return stbds_hash_string(frame->file, (size_t)frame->line << 16 | frame->column);
   return (uintptr_t)trace;
 }
 
@@ -23,9 +24,11 @@ void report_leaks(const Context *context) {
   Block **blocks = blocks_between(0, UINT64_MAX);
   FOR_EACH(each, blocks) {
     const Block *block = *each;
-    if (!block->is_own || is_freed(block) || (context ? block->context != context : block->context->is_gone)) continue;
+    if (!block->is_own || is_freed(block) || (context ? block->context != context : block->context->is_gone))
+      continue;
     size_t place = place_of(block->allocation);
-    if (hmgeti(leaks, place) < 0) hmput(leaks, place, ((Error){.kind = FAULT_LEAK, .frames = frames_of_trace(block->allocation)}));
+    if (hmgeti(leaks, place) < 0)
+      hmput(leaks, place, ((Error){.kind = FAULT_LEAK, .frames = frames_of_trace(block->allocation)}));
     Error *leak = &hmgetp(leaks, place)->value;
     leak->size += block->object.size;
     ++leak->count;

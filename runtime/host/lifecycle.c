@@ -33,7 +33,9 @@ static void take_last_look(Context *context) {
   uint64_t count = 0;
   report_device_faults();
   if (options.detect_leaks) read_heap_blocks(context);
-  if (context->channel && copy_from_device(context, &count, context->channel + offsetof(Channel, unknown_accesses), sizeof count)) unknown_accesses += count;
+  if (context->channel &&
+      copy_from_device(context, &count, context->channel + offsetof(Channel, unknown_accesses), sizeof count))
+    unknown_accesses += count;
 }
 
 static void confirm_all_blocks(void) {
@@ -63,11 +65,15 @@ void watch_for_exit(void) {
 int finish_run(int status) {
   const LaunchCounts *counts = launch_counts();
   if (options.summary)
-    report_note("LAUNCH SUMMARY: %" PRIu64 " proven, %" PRIu64 " checked, %" PRIu64 " built without gpubounds; %" PRIu64 " accesses to unknown memory%s",
-                counts->proven, counts->checked, counts->unchecked, unknown_accesses, observer_is_active() ? "" : "; calls from unchecked code were not seen");
+    report_note("LAUNCH SUMMARY: %" PRIu64 " proven, %" PRIu64 " checked, %" PRIu64
+                " built without gpubounds; %" PRIu64 " accesses to unknown memory%s",
+                counts->proven, counts->checked, counts->unchecked, unknown_accesses,
+                observer_is_active() ? "" : "; calls from unchecked code were not seen");
   FOR_EACH(kernel, options.summary ? all_kernels() : NULL) {
     char *name = (*kernel)->entry_launches ? short_name((*kernel)->name) : NULL;
-    if (name) report_note("    %" PRIu64 " %s: %s", (*kernel)->entry_launches, (*kernel)->plan ? "checked" : "built without gpubounds", name);
+    if (name)
+      report_note("    %" PRIu64 " %s: %s", (*kernel)->entry_launches,
+                  (*kernel)->plan ? "checked" : "built without gpubounds", name);
     free(name);
   }
   if (error_count() || options.summary) report_summary();

@@ -6,7 +6,6 @@
 #include "quarantine.h"
 #include "strangers.h"
 
-
 typedef struct {
   uint64_t start;
   size_t size;
@@ -18,9 +17,13 @@ static struct {
   size_t value;
 } *registered;
 
-static Object whole_range(uint64_t start, uint64_t end) { return (Object){start, end - start, end, OBJECT_BLOCK, SPACE_GLOBAL}; }
+static Object whole_range(uint64_t start, uint64_t end) {
+  return (Object){start, end - start, end, OBJECT_BLOCK, SPACE_GLOBAL};
+}
 
-static bool is_live_piece(const Block *block, Source source) { return block && block->source == source && !is_freed(block); }
+static bool is_live_piece(const Block *block, Source source) {
+  return block && block->source == source && !is_freed(block);
+}
 
 // Which of a graph's allocations has an address depends on how far the graph has run, so those that share
 // addresses count as one.
@@ -30,16 +33,27 @@ Block *add_graph_block(Block block) {
     Object old = (*other)->object;
     if ((*other)->source != SOURCE_GRAPH) continue;
     uint64_t start = old.base < block.object.base ? old.base : block.object.base;
-    uint64_t end = old.base + old.size > block.object.base + block.object.size ? old.base + old.size : block.object.base + block.object.size;
-    block.object = (Object){start, end - start, old.limit > block.object.limit ? old.limit : block.object.limit, OBJECT_BLOCK, SPACE_GLOBAL};
+    uint64_t end = old.base + old.size > block.object.base + block.object.size
+                       ? old.base + old.size
+                       : block.object.base + block.object.size;
+    block.object =
+        (Object){start, end - start, old.limit > block.object.limit ? old.limit : block.object.limit,
+                 OBJECT_BLOCK, SPACE_GLOBAL};
   }
   arrfree(others);
-  return blocks_add((Block){.object = block.object, .source = SOURCE_GRAPH, .context = block.context, .allocation = block.allocation});
+  return blocks_add((Block){.object = block.object,
+                            .source = SOURCE_GRAPH,
+                            .context = block.context,
+                            .allocation = block.allocation});
 }
 
 static Block *add_piece(Block like, uint64_t start, uint64_t end) {
   if (start >= end) return NULL;
-  return blocks_add((Block){.object = whole_range(start, end), .source = like.source, .context = like.context, .allocation = like.allocation, .buffer_id = buffer_id_at(start)});
+  return blocks_add((Block){.object = whole_range(start, end),
+                            .source = like.source,
+                            .context = like.context,
+                            .allocation = like.allocation,
+                            .buffer_id = buffer_id_at(start)});
 }
 
 // Pieces that touch make one buffer, which kernels may run through from end to end.
@@ -51,7 +65,8 @@ static void after_map(Call *call) {
   if (like.source == SOURCE_REGISTERED) hmput(registered, start, range->size);
   const Block *before = block_at(start - 1);
   const Block *after = block_at(start + range->size);
-  add_piece(like, is_live_piece(before, like.source) ? before->object.base : start, is_live_piece(after, like.source) ? after->object.limit : start + range->size);
+  add_piece(like, is_live_piece(before, like.source) ? before->object.base : start,
+            is_live_piece(after, like.source) ? after->object.limit : start + range->size);
 }
 
 static void remove_piece(Call *call, uint64_t start, uint64_t end) {
@@ -88,7 +103,8 @@ static void before_ipc_close(Call *call) {
 
 static void after_ipc_close(Call *call) {
   Block *block = block_at(ARGUMENTS(call, RangeArguments)->start);
-  if (is_live_piece(block, SOURCE_ADOPTED) && block->buffer_id == call->freed_buffer) quarantine_add(block, trace_of(call), NULL, false);
+  if (is_live_piece(block, SOURCE_ADOPTED) && block->buffer_id == call->freed_buffer)
+    quarantine_add(block, trace_of(call), NULL, false);
 }
 
 const Hooks mapping_hooks[] = {

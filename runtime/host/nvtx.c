@@ -29,13 +29,15 @@ __attribute__((noinline)) static const Trace *begin_annotation(void) {
 static nvtxMemHeapHandle_t register_heap(nvtxDomainHandle_t domain, const nvtxMemHeapDesc_t *heap) {
   (void)domain;
   nvtxMemVirtualRangeDesc_t *range = calloc(1, sizeof *range);
-  if (range && heap->type == NVTX_MEM_TYPE_VIRTUAL_ADDRESS) *range = *(const nvtxMemVirtualRangeDesc_t *)heap->typeSpecificDesc;
+  if (range && heap->type == NVTX_MEM_TYPE_VIRTUAL_ADDRESS)
+    *range = *(const nvtxMemVirtualRangeDesc_t *)heap->typeSpecificDesc;
   return (nvtxMemHeapHandle_t)range;
 }
 
 static void clear_heap(nvtxMemHeapHandle_t heap, const Trace *release) {
   const nvtxMemVirtualRangeDesc_t *range = (const nvtxMemVirtualRangeDesc_t *)heap;
-  free_slices_between(range ? (uintptr_t)range->ptr : 0, range ? (uintptr_t)range->ptr + range->size : UINT64_MAX, release);
+  free_slices_between(range ? (uintptr_t)range->ptr : 0,
+                      range ? (uintptr_t)range->ptr + range->size : UINT64_MAX, release);
 }
 
 static void reset_heap(nvtxDomainHandle_t domain, nvtxMemHeapHandle_t heap) {
@@ -60,7 +62,8 @@ static void register_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsRegi
   (void)domain;
   const Trace *trace = begin_annotation();
   for (size_t i = 0; batch->regionType == NVTX_MEM_TYPE_VIRTUAL_ADDRESS && i < batch->regionCount; ++i) {
-    const nvtxMemVirtualRangeDesc_t *range = range_at(batch->regionDescElements, batch->regionDescElementSize, i);
+    const nvtxMemVirtualRangeDesc_t *range =
+        range_at(batch->regionDescElements, batch->regionDescElementSize, i);
     add_slice((uintptr_t)range->ptr, range->size, trace);
     if (batch->regionHandleElementsOut) batch->regionHandleElementsOut[i] = (nvtxMemRegionHandle_t)range->ptr;
   }
@@ -71,7 +74,8 @@ static void resize_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsResize
   (void)domain;
   const Trace *trace = begin_annotation();
   for (size_t i = 0; batch->regionType == NVTX_MEM_TYPE_VIRTUAL_ADDRESS && i < batch->regionDescCount; ++i) {
-    const nvtxMemVirtualRangeDesc_t *range = range_at(batch->regionDescElements, batch->regionDescElementSize, i);
+    const nvtxMemVirtualRangeDesc_t *range =
+        range_at(batch->regionDescElements, batch->regionDescElementSize, i);
     add_slice((uintptr_t)range->ptr, range->size, trace);
   }
   unlock_runtime();
@@ -85,7 +89,9 @@ static void unregister_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsUn
 }
 
 __attribute__((visibility("default"))) int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *module) {
-  if (module->moduleId != NVTX_EXT_MODULEID_MEM || module->compatId != NVTX_EXT_COMPATID_MEM || !module->segmentsCount) return true;
+  if (module->moduleId != NVTX_EXT_MODULEID_MEM || module->compatId != NVTX_EXT_COMPATID_MEM ||
+      !module->segmentsCount)
+    return true;
   intptr_t *slots = module->segments->functionSlots;
   slots[NVTX3EXT_CBID_nvtxMemHeapRegister] = (intptr_t)register_heap;
   slots[NVTX3EXT_CBID_nvtxMemHeapUnregister] = (intptr_t)unregister_heap;

@@ -37,19 +37,25 @@ static bool is_followed(const Hooks *hooks) { return hooks->before || hooks->aft
 // Whether the call in progress has told the runtime all that the calls beneath it would.
 static bool speaks_for_inner_calls(const Call *call, CUpti_CallbackDomain domain) {
   if (!call) return false;
-  bool is_same_layer = (domain == CUPTI_CB_DOMAIN_RUNTIME_API) == !strncmp(call->name, "cuda", strlen("cuda"));
+  bool is_same_layer =
+      (domain == CUPTI_CB_DOMAIN_RUNTIME_API) == !strncmp(call->name, "cuda", strlen("cuda"));
   return is_same_layer || is_followed(call->hooks) || (call->import && call->hooks->replacement);
 }
 
 // Listening for a function slows the runtime's own calls to it. Others can only launch a checked kernel
 // through it by way of cudart, or with a handle that they have asked for.
-static void listen_for_own_launch(void) { enable(true, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz); }
+static void listen_for_own_launch(void) {
+  enable(true, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz);
+}
 
-static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
+static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                             const void *data) {
   (void)unused;
   const CUpti_CallbackData *event = data;
   if (event->callbackSite == CUPTI_API_EXIT) {
-    if (!depth || observed[depth - 1].identity != event->functionParams || observed[depth - 1].call.name != event->functionName) return;
+    if (!depth || observed[depth - 1].identity != event->functionParams ||
+        observed[depth - 1].call.name != event->functionName)
+      return;
     ObservedCall *own = &observed[--depth];
     end_call(&own->call, *(const int *)event->functionReturnValue);
     set_current_call(own->outer);
@@ -58,26 +64,34 @@ static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_Ca
   Call *outer = current_call();
   const Hooks *hooks = (domain == CUPTI_CB_DOMAIN_RUNTIME_API ? runtime_hooks : driver_hooks)[id];
   bool is_by_cudart = outer && domain == CUPTI_CB_DOMAIN_DRIVER_API && !speaks_for_inner_calls(outer, domain);
-  bool launches_alike = domain == CUPTI_CB_DOMAIN_RUNTIME_API && id == CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernelExC_ptsz_v11060;
-  if (launches_alike || (hooks->flags & HOOK_GIVES_KERNEL && !is_by_cudart && !this_thread_holds_lock())) listen_for_own_launch();
+  bool launches_alike =
+      domain == CUPTI_CB_DOMAIN_RUNTIME_API && id == CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernelExC_ptsz_v11060;
+  if (launches_alike || (hooks->flags & HOOK_GIVES_KERNEL && !is_by_cudart && !this_thread_holds_lock()))
+    listen_for_own_launch();
   if (depth == NESTING_LIMIT || this_thread_holds_lock() || speaks_for_inner_calls(outer, domain)) return;
   ObservedCall *own = &observed[depth++];
-  *own = (ObservedCall){.call = {.name = event->functionName, .arguments = event->functionParams, .is_reported = outer,
+  *own = (ObservedCall){.call = {.name = event->functionName,
+                                 .arguments = event->functionParams,
+                                 .is_reported = outer,
                                  .hooks = hooks},
-                        .outer = outer, .identity = event->functionParams};
+                        .outer = outer,
+                        .identity = event->functionParams};
   begin_call(&own->call);
 }
 
-// CUPTI is often not on the loader's path, but it lies near the program's cudart or where it was built against.
+// CUPTI is often not on the loader's path, but it lies near the program's cudart or where it was built
+// against.
 static void *open_cupti(void) {
   static const char *const places[] = {"", "../extras/CUPTI/lib64/", "../../../extras/CUPTI/lib64/"};
   void *library = dlopen(CUPTI_LIBRARY(CUDA_MAJOR_VERSION), RTLD_NOW);
   Dl_info cudart;
-  const char *anchor = dladdr(dlsym(RTLD_DEFAULT, "cudaMalloc"), &cudart) ? cudart.dli_fname : BUILD_CUDART_PATH;
+  const char *anchor =
+      dladdr(dlsym(RTLD_DEFAULT, "cudaMalloc"), &cudart) ? cudart.dli_fname : BUILD_CUDART_PATH;
   const char *name = strrchr(anchor, '/');
   for (size_t i = 0; !library && name && i < sizeof places / sizeof *places; ++i) {
     char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%.*s/%s" CUPTI_LIBRARY(CUDA_MAJOR_VERSION), (int)(name - anchor), anchor, places[i]);
+    (void)snprintf(path, sizeof path, "%.*s/%s" CUPTI_LIBRARY(CUDA_MAJOR_VERSION), (int)(name - anchor),
+                   anchor, places[i]);
     library = dlopen(path, RTLD_NOW);
   }
   return library;
@@ -86,7 +100,8 @@ static void *open_cupti(void) {
 #define CUPTI_FUNCTION(library, name) ((__typeof__(name) *)dlsym(library, #name))
 
 // Any call to the runtime may fail, so nearly all are heard. Of the driver's, only those with hooks.
-static void enable_callbacks(void *library, CUpti_CallbackDomain domain, const Hooks **table, uint32_t count) {
+static void enable_callbacks(void *library, CUpti_CallbackDomain domain, const Hooks **table,
+                             uint32_t count) {
   __typeof__(cuptiGetCallbackName) *get_name = CUPTI_FUNCTION(library, cuptiGetCallbackName);
   for (uint32_t id = 1; id < count; ++id) {
     const char *name = NULL;
@@ -94,13 +109,17 @@ static void enable_callbacks(void *library, CUpti_CallbackDomain domain, const H
     table[id] = hooks_for(name);
     if (table[id]->flags & HOOK_NEEDS_CUDART) table[id] = hooks_for("");
     bool returns_result = !strstr(name, "GetError") && !strstr(name, "CreateChannelDesc");
-    bool may_report = domain == CUPTI_CB_DOMAIN_RUNTIME_API && returns_result && !(table[id]->flags & HOOK_MAY_FAIL);
-    if ((is_followed(table[id]) || may_report || table[id]->flags & HOOK_GIVES_KERNEL) && strcmp(name, OWN_LAUNCH_FUNCTION) != 0) enable(true, subscriber, domain, id);
+    bool may_report =
+        domain == CUPTI_CB_DOMAIN_RUNTIME_API && returns_result && !(table[id]->flags & HOOK_MAY_FAIL);
+    if ((is_followed(table[id]) || may_report || table[id]->flags & HOOK_GIVES_KERNEL) &&
+        strcmp(name, OWN_LAUNCH_FUNCTION) != 0)
+      enable(true, subscriber, domain, id);
   }
 }
 
 void start_observer(void) {
-  bool has_profiler = getenv("CUDA_INJECTION64_PATH") || getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") || getenv("NV_SANITIZER_INJECTION_PORT_BASE");
+  bool has_profiler = getenv("CUDA_INJECTION64_PATH") || getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") ||
+                      getenv("NV_SANITIZER_INJECTION_PORT_BASE");
   void *library = has_profiler || !driver_load() ? NULL : open_cupti();
   if (!library || CUPTI_FUNCTION(library, cuptiSubscribe)(&subscriber, on_call, NULL)) return;
   enable = CUPTI_FUNCTION(library, cuptiEnableCallback);

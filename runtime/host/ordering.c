@@ -39,7 +39,9 @@ static Timeline *timeline_of(CUstream stream) {
   uint64_t key = id;
   if (hmgeti(streams, key) < 0) {
     driver.cuStreamGetFlags(stream, &flags);
-    hmputs(streams, ((Timeline){.key = key, .is_blocking = !(flags & CU_STREAM_NON_BLOCKING), .is_legacy = stream == CU_STREAM_LEGACY}));
+    hmputs(streams, ((Timeline){.key = key,
+                                .is_blocking = !(flags & CU_STREAM_NON_BLOCKING),
+                                .is_legacy = stream == CU_STREAM_LEGACY}));
   }
   return hmgetp(streams, key);
 }
@@ -48,7 +50,8 @@ static Timeline *timeline_of(CUstream stream) {
 static Timeline *advance(CUstream stream) {
   Timeline *own = timeline_of(stream);
   for (ptrdiff_t i = 0; own && own->is_blocking && i < hmlen(streams); ++i)
-    if (streams[i].is_blocking && (own->is_legacy || streams[i].is_legacy)) clock_join(&own->value, streams[i].value, finished);
+    if (streams[i].is_blocking && (own->is_legacy || streams[i].is_legacy))
+      clock_join(&own->value, streams[i].value, finished);
   return own;
 }
 
@@ -80,13 +83,15 @@ void note_context_synchronized(Context *context) {
 
 void note_use(Block *block, CUstream stream, const PlanRoot *root, const Trace *launch) {
   enum { TIMELINE_LIMIT = 1024 };
-  if (hmlen(streams) > TIMELINE_LIMIT || hmlen(events) > TIMELINE_LIMIT * TIMELINE_LIMIT) assume_all_finished();
+  if (hmlen(streams) > TIMELINE_LIMIT || hmlen(events) > TIMELINE_LIMIT * TIMELINE_LIMIT)
+    assume_all_finished();
   Timeline *timeline = advance(stream);
   if (!timeline) return;
   StreamUse use = {{timeline->key, ++now}, root, launch};
   clock_include(&timeline->value, use.tick);
   for (ptrdiff_t i = arrlen(block->uses) - 1; i >= 0; --i)
-    if (block->uses[i].tick.stream == use.tick.stream || block->uses[i].tick.time <= all_finished_at) arrdelswap(block->uses, i);
+    if (block->uses[i].tick.stream == use.tick.stream || block->uses[i].tick.time <= all_finished_at)
+      arrdelswap(block->uses, i);
   arrput(block->uses, use);
 }
 
@@ -96,17 +101,29 @@ void report_unordered_uses(Call *free_call, Block *block, CUstream stream) {
   // Without the observer, code that is not checked could have ordered the streams unseen.
   const Timeline *timeline = block->uses && observer_is_active() ? advance(stream) : NULL;
   FOR_EACH(use, block->uses) {
-    if (!timeline || use->tick.time <= all_finished_at || clock_covers(finished, use->tick) || clock_covers(timeline->value, use->tick)) continue;
-    Error error = {.kind = FAULT_USE_AFTER_FREE, .frames = frames_of_site(follow(&use->root->first_access.frame)), .is_on_device = true,
-                   .is_unordered = true, .address = block->object.base, .size = use->root->first_width, .flags = use->root->first_access.flags,
-                   .object = block->object, .launch = use->launch, .allocation = block->allocation, .release = trace_of(free_call)};
+    if (!timeline || use->tick.time <= all_finished_at || clock_covers(finished, use->tick) ||
+        clock_covers(timeline->value, use->tick))
+      continue;
+    Error error = {.kind = FAULT_USE_AFTER_FREE,
+                   .frames = frames_of_site(follow(&use->root->first_access.frame)),
+                   .is_on_device = true,
+                   .is_unordered = true,
+                   .address = block->object.base,
+                   .size = use->root->first_width,
+                   .flags = use->root->first_access.flags,
+                   .object = block->object,
+                   .launch = use->launch,
+                   .allocation = block->allocation,
+                   .release = trace_of(free_call)};
     error.object.kind = OBJECT_FREED_BLOCK;
     report_error(&error);
   }
   forget_uses(block);
 }
 
-static CUstream stream_argument(const Call *call) { return stream_of(call, ARGUMENTS(call, CUstream)[call->hooks->variant]); }
+static CUstream stream_argument(const Call *call) {
+  return stream_of(call, ARGUMENTS(call, CUstream)[call->hooks->variant]);
+}
 
 static Clock event_argument(const Call *call, int position) {
   uint64_t event = ARGUMENTS(call, uint64_t)[position];
@@ -150,7 +167,9 @@ static void after_capture_begins(Call *call) {
   ++open_captures;
 }
 
-static void after_capture_ends(Call *call) { open_captures -= open_captures && call->result != CUDA_ERROR_ILLEGAL_STATE; }
+static void after_capture_ends(Call *call) {
+  open_captures -= open_captures && call->result != CUDA_ERROR_ILLEGAL_STATE;
+}
 
 const Hooks ordering_hooks[] = {
     BOTH_APIS("EventRecord", .after = after_record, .variant = 1),

@@ -1,5 +1,5 @@
-// Follows the order between streams, to find a cudaFreeAsync that does not wait for a kernel on another stream.
-// Order that it cannot follow is assumed to exist. The caller holds the lock.
+// Follows the order between streams, to find a cudaFreeAsync that does not wait for a kernel on another
+// stream. Order that it cannot follow is assumed to exist. The caller holds the lock.
 #pragma once
 
 #include "blocks.h"

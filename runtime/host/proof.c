@@ -1,6 +1,7 @@
 #include "proof.h"
 
 #include "blocks.h"
+#include "common/array.h"
 #include "common/window.h"
 
 #include <stdlib.h>
@@ -9,15 +10,30 @@
 static uint32_t first_constant(const Plan *plan) { return PLAN_LAUNCH_SLOTS + plan->argument_count; }
 static uint32_t first_step(const Plan *plan) { return first_constant(plan) + plan->constant_count; }
 
+static void find_pointer_steps(Proof *proof) {
+  const Plan *plan = proof->plan;
+  bool *is_pointer = proof->is_pointer = calloc(first_step(plan) + plan->step_count, sizeof *is_pointer);
+  if (!is_pointer) abort();
+  for (uint32_t i = 0; i < plan->root_count; ++i) is_pointer[plan_roots(plan)[i].pointer] = true;
+  for (uint32_t i = 0; i < plan->step_count; ++i)
+    if ((is_pointer[first_step(plan) + i] =
+             is_pointer[plan_steps(plan)[i].a] || is_pointer[plan_steps(plan)[i].b]))
+      arrput(proof->pointer_steps, i);
+}
+
 Proof proof_create(const Plan *plan) {
-  Proof proof = {.plan = plan, .slots = calloc(first_step(plan) + plan->step_count, sizeof(Range)), .bounds = calloc(plan->root_count + 1, sizeof(Bounds))};
+  Proof proof = {.plan = plan,
+                 .slots = calloc(first_step(plan) + plan->step_count, sizeof(Range)),
+                 .bounds = calloc(plan->root_count + 1, sizeof(Bounds))};
   if (!proof.slots || !proof.bounds) abort();
   memcpy(proof.slots + first_constant(plan), plan_constants(plan), plan->constant_count * sizeof(Range));
   size_t extra_bytes = plan->window_count * sizeof(IndexRange);
-  for (uint32_t i = 0; i < plan->root_count; ++i) extra_bytes += plan_roots(plan)[i].passes_bounds * sizeof(Bounds);
+  for (uint32_t i = 0; i < plan->root_count; ++i)
+    extra_bytes += plan_roots(plan)[i].passes_bounds * sizeof(Bounds);
   proof.extra_count = extra_bytes / sizeof *proof.extra;
   proof.extra = calloc(proof.extra_count + 1, sizeof *proof.extra);
   if (!proof.extra) abort();
+  find_pointer_steps(&proof);
   return proof;
 }
 
@@ -25,6 +41,8 @@ void proof_destroy(Proof *proof) {
   free(proof->slots);
   free(proof->bounds);
   free(proof->extra);
+  free(proof->is_pointer);
+  arrfree(proof->pointer_steps);
 }
 
 static int64_t read_argument(const LaunchValues *values, PlanArgument argument) {
@@ -43,19 +61,44 @@ static int64_t read_argument(const LaunchValues *values, PlanArgument argument) 
   }
 }
 
-bool proof_run(Proof *proof, const LaunchValues *values) {
+static int64_t input_of(const Plan *plan, const LaunchValues *values, uint32_t slot) {
+  if (slot >= PLAN_LAUNCH_SLOTS) return read_argument(values, plan_arguments(plan)[slot - PLAN_LAUNCH_SLOTS]);
+  if (slot == PLAN_DYNAMIC_SHARED) return (int64_t)values->dynamic_shared;
+  Index3 size = slot < PLAN_BLOCK ? values->grid : values->block;
+  return (uint32_t[]){size.x, size.y, size.z}[slot % 3];
+}
+
+bool proof_covers(const Proof *proof, const LaunchValues *values) {
+  for (uint32_t slot = 0; slot < first_constant(proof->plan); ++slot)
+    if (!range_contains(proof->slots[slot], range_of(input_of(proof->plan, values, slot)))) return false;
+  return proof->has_run;
+}
+
+// Takes in the value, and as much again beyond it: a loop's counter will soon be there.
+static Range widen(Range known, int64_t value) {
+  Range both = range_apply(RANGE_HULL, known, range_of(value));
+  Range spread = range_apply(RANGE_SUBTRACT, both, both);
+  return range_apply(RANGE_ADD, both, value > known.hi ? (Range){0, spread.hi} : (Range){spread.lo, 0});
+}
+
+// The plan holds for every launch within its slots, so one run can serve a whole loop of launches.
+static void run_plan(Proof *proof, const LaunchValues *values, bool may_widen) {
   const Plan *plan = proof->plan;
-  const int64_t launch[PLAN_LAUNCH_SLOTS] = {values->grid.x, values->grid.y, values->grid.z, values->block.x, values->block.y,
-                                             values->block.z, (int64_t)values->dynamic_shared};
-  bool has_changed = !proof->has_run;
+  bool runs_all = !proof->has_run;
   for (uint32_t slot = 0; slot < first_constant(plan); ++slot) {
-    int64_t value = slot < PLAN_LAUNCH_SLOTS ? launch[slot] : read_argument(values, plan_arguments(plan)[slot - PLAN_LAUNCH_SLOTS]);
-    has_changed |= proof->slots[slot].lo != value;
-    proof->slots[slot] = range_of(value);
+    Range *known = &proof->slots[slot];
+    Range given = range_of(input_of(plan, values, slot));
+    if (range_contains(*known, given) && (may_widen || known->lo == known->hi)) continue;
+    runs_all |= !proof->is_pointer[slot];
+    *known = may_widen && !proof->is_pointer[slot] ? widen(*known, given.lo) : given;
   }
-  if (has_changed) range_run(plan_steps(plan), plan->step_count, proof->slots, first_step(plan));
+  proof->is_widened = may_widen && (proof->is_widened || runs_all);
   proof->has_run = true;
-  return has_changed;
+  if (runs_all)
+    range_run(plan_steps(plan), plan->step_count, proof->slots, first_step(plan));
+  else
+    FOR_EACH(step, proof->pointer_steps)
+      range_run(plan_steps(plan) + *step, 1, proof->slots, first_step(plan) + *step);
 }
 
 static bool span_fits(uint64_t root, Range span, Object around, ObjectFinder *find, void *data) {
@@ -71,19 +114,26 @@ static bool span_fits(uint64_t root, Range span, Object around, ObjectFinder *fi
 // Widens the bounds over a touching object that the root may belong to instead.
 static void join_neighbour(uint64_t root, Object around, Object neighbour, Bounds *bounds) {
   if (!object_is_live(neighbour) || !root_may_reach(root, around, neighbour)) return;
-  if (neighbour.base + neighbour.size == bounds->base) bounds->base = neighbour.base;
-  else if (neighbour.base != bounds->base + bounds->size) return;
+  if (neighbour.base + neighbour.size == bounds->base)
+    bounds->base = neighbour.base;
+  else if (neighbour.base != bounds->base + bounds->size)
+    return;
   bounds->size += neighbour.size;
 }
 
 // The twin cannot ask the table, so its bounds must hold exactly what the root may reach.
 static bool find_bounds(uint64_t root, Object around, Bounds *bounds) {
-  if (root < NULL_PAGE_SIZE) around = (Object){.kind = OBJECT_NULL};
-  else if (!object_owns(around, root) || around.kind == OBJECT_WILD) return false;
-  *bounds = (Bounds){around.base, object_is_live(around) ? around.size : 0, origin_tag(around.kind, SPACE_GLOBAL)};
+  if (root < NULL_PAGE_SIZE)
+    around = (Object){.kind = OBJECT_NULL};
+  else if (!object_owns(around, root) || around.kind == OBJECT_WILD)
+    return false;
+  *bounds =
+      (Bounds){around.base, object_is_live(around) ? around.size : 0, origin_tag(around.kind, SPACE_GLOBAL)};
   if (!object_is_live(around)) return around.kind == OBJECT_NULL || object_is_padded(around);
-  if (root == around.base) join_neighbour(root, around, known_object_at(root - 1), bounds);
-  else if (!object_is_padded(around) && around.limit - root <= DISPLACEMENT_LIMIT) join_neighbour(root, around, known_object_at(around.limit), bounds);
+  if (root == around.base)
+    join_neighbour(root, around, known_object_at(root - 1), bounds);
+  else if (!object_is_padded(around) && around.limit - root <= DISPLACEMENT_LIMIT)
+    join_neighbour(root, around, known_object_at(around.limit), bounds);
   return true;
 }
 
@@ -93,26 +143,46 @@ static bool fill_extra_parameters(Proof *proof) {
   void *next = proof->extra;
   for (uint32_t i = 0; i < plan->root_count; ++i)
     if (plan_roots(plan)[i].passes_bounds) next = mempcpy(next, &proof->bounds[i], sizeof(Bounds));
-  for (const PlanWindow *window = plan_windows(plan); window < plan_windows(plan) + plan->window_count; ++window) {
+  for (const PlanWindow *window = plan_windows(plan); window < plan_windows(plan) + plan->window_count;
+       ++window) {
     const PlanRoot *root = &plan_roots(plan)[window->root];
     Bounds bounds = proof->bounds[window->root];
-    IndexRange range = indices_inside(*window, (int64_t)(bounds.base - root_pointer(proof, root)), bounds.size);
+    IndexRange range =
+        indices_inside(*window, (int64_t)(bounds.base - root_pointer(proof, root)), bounds.size);
     if (!range.count && !range_is_empty(proof->slots[root->reach])) return false;
     next = mempcpy(next, &range, sizeof range);
   }
   return true;
 }
 
-bool proof_holds(Proof *proof, ObjectFinder *find, void *data) {
+static bool slots_are_safe(Proof *proof, ObjectFinder *find, void *data) {
   bool holds = range_contains(RANGE_ZERO, proof->slots[proof->plan->verdict]);
-  for (const PlanRoot *root = plan_roots(proof->plan); root < plan_roots(proof->plan) + proof->plan->root_count; ++root) {
+  for (const PlanRoot *root = plan_roots(proof->plan);
+       root < plan_roots(proof->plan) + proof->plan->root_count; ++root) {
     uint64_t pointer = root_pointer(proof, root);
     // With no bounds at all, an access that the plan rules out would still be dropped and reported.
     proof->bounds[root - plan_roots(proof->plan)] = (Bounds){.origin = origin_tag(OBJECT_WILD, SPACE_GLOBAL)};
     if (!root_is_used(proof, root)) continue;
     Object around = pointer < NULL_PAGE_SIZE ? NO_OBJECT : find(pointer, data);
     holds &= span_fits(pointer, proof->slots[root->span], around, find, data);
-    if (root->passes_bounds) holds &= find_bounds(pointer, around, &proof->bounds[root - plan_roots(proof->plan)]);
+    if (root->passes_bounds)
+      holds &= find_bounds(pointer, around, &proof->bounds[root - plan_roots(proof->plan)]);
   }
   return holds && fill_extra_parameters(proof);
+}
+
+bool proof_holds(Proof *proof, const LaunchValues *values, ObjectFinder *find, void *data) {
+  enum { SETBACK_LIMIT = 8 };
+  run_plan(proof, values, proof->has_run && !proof->must_be_exact && !proof->pause);
+  proof->pause -= proof->pause > 0;
+  bool holds = slots_are_safe(proof, find, data);
+  if (!proof->is_widened) return holds;
+  if (holds) {
+    proof->setbacks -= proof->setbacks > 0;
+    return true;
+  }
+  proof->setbacks += proof->setbacks < SETBACK_LIMIT;
+  proof->pause = (1U << proof->setbacks) / 4;
+  run_plan(proof, values, false);
+  return slots_are_safe(proof, find, data);
 }

@@ -17,16 +17,23 @@ typedef struct {
   Bounds *bounds;  // One for each root.
   uint64_t *extra; // The twin's extra parameters.
   uint32_t extra_count;
+  bool *is_pointer;        // By slot: whether it is a root's pointer or depends on one.
+  uint32_t *pointer_steps; // An array of the steps that do.
   bool has_run;
+  bool is_widened; // The slots stand for many launches.
+  bool must_be_exact;
+  uint32_t setbacks, pause; // After a widening fails, the next ones are left out.
 } Proof;
 
 Proof proof_create(const Plan *plan);
 void proof_destroy(Proof *proof);
 
-// Runs the plan, unless the values are those of the last run. Returns whether they changed.
-bool proof_run(Proof *proof, const LaunchValues *values);
+// Whether the last run of the plan stands for these values too.
+bool proof_covers(const Proof *proof, const LaunchValues *values);
 
-static inline uint64_t root_pointer(const Proof *proof, const PlanRoot *root) { return proof->slots[root->pointer].lo; }
+static inline uint64_t root_pointer(const Proof *proof, const PlanRoot *root) {
+  return proof->slots[root->pointer].lo;
+}
 
 // Whether the launch may access memory through this root.
 static inline bool root_is_used(const Proof *proof, const PlanRoot *root) {
@@ -36,4 +43,4 @@ static inline bool root_is_used(const Proof *proof, const PlanRoot *root) {
 typedef Object ObjectFinder(uint64_t address, void *data);
 
 // Whether the twin may run. It asks `find` about every root that the checked entry would look up.
-bool proof_holds(Proof *proof, ObjectFinder *find, void *data);
+bool proof_holds(Proof *proof, const LaunchValues *values, ObjectFinder *find, void *data);

@@ -1,23 +1,34 @@
 #include "quarantine.h"
 
 #include "common/array.h"
+#include "ordering.h"
 
-enum { FREED_BLOCK_LIMIT = 1024, HELD_SHARE_OF_MEMORY = 128 };
+enum { FREED_BLOCK_LIMIT = 1024, HELD_SHARE_OF_MEMORY = 256 };
 
 typedef struct {
   Context *context;
   CUevent event;
 } PendingFree;
 
-static TAILQ_HEAD(FreedQueue, Block) freed = TAILQ_HEAD_INITIALIZER(freed);
-static size_t freed_count;
-static uint64_t bytes_held;
+// cuMemFree waits for the whole device, which a stream-ordered free must not do. So such frees have a
+// queue of their own, and only ever evict from that.
+typedef struct {
+  TAILQ_HEAD(BlockList, Block) blocks;
+  size_t count;
+  uint64_t bytes_held;
+} Queue;
+
+static Queue plain = {.blocks = TAILQ_HEAD_INITIALIZER(plain.blocks)};
+static Queue pooled = {.blocks = TAILQ_HEAD_INITIALIZER(pooled.blocks)};
 static size_t unsettled_count;
 // Frees whose memory has been handed out again, while kernels that need the old bounds may not have run.
 static PendingFree *overtaken;
 
-uint64_t held_bytes(void) { return bytes_held; }
-static uint64_t footprint(const Block *block) { return block->object.limit - block->object.base + block->waste; }
+uint64_t held_bytes(void) { return plain.bytes_held + pooled.bytes_held; }
+static Queue *queue_for(Source source) { return source == SOURCE_POOL ? &pooled : &plain; }
+static uint64_t footprint(const Block *block) {
+  return block->object.limit - block->object.base + block->waste;
+}
 
 static void finish_event(Context *context, CUevent event) {
   if (context->is_gone) return;
@@ -51,19 +62,25 @@ static bool settle(Block *block) {
   return true;
 }
 
-void settle_frees(void) {
-  FOR_EACH(each, overtaken) finish_event(each->context, each->event);
-  arrfree(overtaken);
-  size_t left = unsettled_count;
-  for (Block *block = TAILQ_LAST(&freed, FreedQueue); block && left; block = TAILQ_PREV(block, FreedQueue, in_freed_queue)) {
+static void settle_newest(const Queue *queue, size_t *left) {
+  for (Block *block = TAILQ_LAST(&queue->blocks, BlockList); block && *left;
+       block = TAILQ_PREV(block, BlockList, in_freed_queue)) {
     if (!object_is_live(block->object)) continue;
-    --left;
+    --*left;
     settle(block);
   }
 }
 
+void settle_frees(void) {
+  FOR_EACH(each, overtaken) finish_event(each->context, each->event);
+  arrfree(overtaken);
+  size_t left = unsettled_count;
+  settle_newest(&pooled, &left);
+  settle_newest(&plain, &left);
+}
+
 static void stop_holding(Block *block) {
-  bytes_held -= block->is_held ? footprint(block) : 0;
+  queue_for(block->source)->bytes_held -= block->is_held ? footprint(block) : 0;
   block->is_held = false;
 }
 
@@ -72,43 +89,44 @@ static void give_back(Block *block) {
   await_free(block);
   stop_holding(block);
   context_enter(block->context);
-  if (block->source == SOURCE_PINNED) driver.cuMemFreeHost((void *)block->object.base);
-  else if (block->source == SOURCE_POOL) driver.cuMemFreeAsync(block->object.base, block->context->stream);
-  else driver.cuMemFree(block->object.base);
-  if (block->source == SOURCE_POOL) driver.cuStreamSynchronize(block->context->stream);
+  if (block->source == SOURCE_PINNED)
+    driver.cuMemFreeHost((void *)block->object.base);
+  else if (block->source == SOURCE_POOL)
+    driver.cuMemFreeAsync(block->object.base, block->context->stream);
+  else
+    driver.cuMemFree(block->object.base);
   context_leave();
 }
 
 static void leave_queue(Block *block) {
   stop_holding(block);
-  TAILQ_REMOVE(&freed, block, in_freed_queue);
-  --freed_count;
+  TAILQ_REMOVE(&queue_for(block->source)->blocks, block, in_freed_queue);
+  --queue_for(block->source)->count;
   block->release = NULL;
 }
 
 void quarantine_forget(Block *block, const Block *replacement) {
   if (!is_freed(block) || block->source == SOURCE_SLICE) return;
   bool is_unsettled = block->pending && object_is_live(block->object);
-  bool keeps_bounds = replacement && replacement->object.base == block->object.base && replacement->object.size == block->object.size;
+  bool keeps_bounds = replacement && replacement->object.base == block->object.base &&
+                      replacement->object.size == block->object.size;
   unsettled_count -= is_unsettled;
-  if (is_unsettled && !keeps_bounds) arrput(overtaken, ((PendingFree){block->context, block->pending}));
-  else if (block->pending) arrput(block->context->spare_events, block->pending);
+  if (is_unsettled && !keeps_bounds)
+    arrput(overtaken, ((PendingFree){block->context, block->pending}));
+  else if (block->pending)
+    arrput(block->context->spare_events, block->pending);
   leave_queue(block);
 }
 
 static uint64_t held_limit(const Context *context) { return context->memory_size / HELD_SHARE_OF_MEMORY; }
 
-// cuMemFree waits for the whole device, which a stream-ordered free must not do.
-static bool may_give_back(const Block *block, const Block *newest) { return !block->is_held || block->source == SOURCE_POOL || !newest->pending; }
-
-// The newest block stays whatever its size, so that the next allocation gets another address.
-static void evict_beyond_limits(const Block *newest) {
-  for (Block *block = TAILQ_FIRST(&freed), *next = NULL; block != newest; block = next) {
+static void evict(Queue *queue, const Context *context, const Block *spared) {
+  for (Block *block = TAILQ_FIRST(&queue->blocks), *next = NULL; block != spared; block = next) {
     next = TAILQ_NEXT(block, in_freed_queue);
-    bool is_crowded = freed_count > FREED_BLOCK_LIMIT;
-    if (!is_crowded && bytes_held <= held_limit(newest->context)) return;
-    if (may_give_back(block, newest)) give_back(block);
-    if (is_crowded && !block->is_held) blocks_remove(block);
+    bool is_crowded = queue->count > FREED_BLOCK_LIMIT;
+    if (!is_crowded && queue->bytes_held <= held_limit(context)) return;
+    give_back(block);
+    if (is_crowded) blocks_remove(block);
   }
 }
 
@@ -121,29 +139,46 @@ static bool any_table_readers(void) {
 void quarantine_add(Block *block, const Trace *release, CUevent pending, bool hold) {
   block->release = release;
   block->is_held = hold;
-  if (!pending || !any_table_readers()) show_as_freed(block);
-  else blocks_changed(block);
+  if (!pending || !any_table_readers())
+    show_as_freed(block);
+  else
+    blocks_changed(block);
   block->pending = pending;
   unsettled_count += object_is_live(block->object);
-  bytes_held += hold ? footprint(block) : 0;
-  TAILQ_INSERT_TAIL(&freed, block, in_freed_queue);
-  ++freed_count;
-  evict_beyond_limits(block);
+  Queue *queue = queue_for(block->source);
+  queue->bytes_held += hold ? footprint(block) : 0;
+  TAILQ_INSERT_TAIL(&queue->blocks, block, in_freed_queue);
+  ++queue->count;
+  // The newest block stays whatever its size, so that the next allocation gets another address.
+  if (!any_capture_is_open()) evict(queue, block->context, block);
+}
+
+void trim_quarantine(const Context *context) {
+  if (!any_capture_is_open()) evict(&plain, context, NULL);
 }
 
 bool release_held_blocks(void) {
-  bool had_any = bytes_held;
-  for (Block *block = TAILQ_FIRST(&freed); block && bytes_held; block = TAILQ_NEXT(block, in_freed_queue)) give_back(block);
+  bool had_any = held_bytes();
+  for (Queue *queue = &plain; queue; queue = queue == &plain ? &pooled : NULL)
+    for (Block *block = TAILQ_FIRST(&queue->blocks); block && queue->bytes_held;
+         block = TAILQ_NEXT(block, in_freed_queue))
+      give_back(block);
+  // A pool only counts memory as free once the stream has come to it.
+  FOR_EACH(context, had_any ? all_contexts() : NULL)
+    if (!(*context)->is_gone && (*context)->spare_events) driver.cuStreamSynchronize((*context)->stream);
   return had_any;
 }
 
 Block *recycle_block(const Context *context, Source source, uint64_t size, uint64_t flavour) {
   enum { CANDIDATE_LIMIT = 32, SLACK_BYTES = 4096 };
-  bool is_full = freed_count >= FREED_BLOCK_LIMIT || bytes_held + size > held_limit(context);
-  Block *block = is_full ? TAILQ_FIRST(&freed) : NULL;
-  for (int tried = 0; block && block != TAILQ_LAST(&freed, FreedQueue) && tried < CANDIDATE_LIMIT; ++tried, block = TAILQ_NEXT(block, in_freed_queue)) {
-    if (!block->is_held || block->context != context || block->source != source || block->flavour != flavour) continue;
+  const Queue *queue = queue_for(source);
+  if (queue->count < FREED_BLOCK_LIMIT && queue->bytes_held + size <= held_limit(context)) return NULL;
+  Block *block = TAILQ_FIRST(&queue->blocks);
+  for (int tried = 0; block && TAILQ_NEXT(block, in_freed_queue) && tried < CANDIDATE_LIMIT;
+       ++tried, block = TAILQ_NEXT(block, in_freed_queue)) {
     uint64_t capacity = block->object.limit - block->object.base;
+    if (!block->is_held || block->context != context || block->source != source || block->flavour != flavour)
+      continue;
     if (capacity < size || capacity > 2 * size + SLACK_BYTES) continue;
     if (!settle(block)) return NULL;
     leave_queue(block);

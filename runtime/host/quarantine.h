@@ -9,11 +9,15 @@
 // With `hold`, the quarantine frees the memory later.
 void quarantine_add(Block *block, const Trace *release, CUevent pending, bool hold);
 
+// Gives up a block that was held beyond the limit, now that another allocation has got another address.
+void trim_quarantine(const Context *context);
+
 // Returns whether there were any.
 bool release_held_blocks(void);
 uint64_t held_bytes(void);
 
-// Takes an old held block out of the quarantine, if it is due to go and has room for not much more than `size`.
+// Takes an old held block out of the quarantine, if it is due to go and has room for not much more than
+// `size`.
 Block *recycle_block(const Context *context, Source source, uint64_t size, uint64_t flavour);
 
 // Shows the device the stream-ordered frees that have taken effect.

@@ -40,8 +40,10 @@ static void after_occupancy(Call *call) {
   const cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags_v7000_params *query = call->arguments;
   CUfunction twin = twin_of_argument(call, query->func);
   int blocks = 0;
-  if (twin && !driver.cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&blocks, twin, query->blockSize, query->dynamicSMemSize,
-                                                                           call->hooks->variant ? query->flags : 0) && blocks)
+  if (twin &&
+      !driver.cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+          &blocks, twin, query->blockSize, query->dynamicSMemSize, call->hooks->variant ? query->flags : 0) &&
+      blocks)
     *query->numBlocks = blocks;
 }
 
@@ -51,20 +53,32 @@ static void after_get_attributes(Call *call) {
   int local_bytes = 0;
   if (!kernel || !kernel->twin || kernel->plan->flags & PLAN_TWIN_USES_CHANNEL) return;
   driver.cuFuncGetAttribute(&query->attr->numRegs, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel->twin);
-  driver.cuFuncGetAttribute(&query->attr->maxThreadsPerBlock, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel->twin);
-  if (!driver.cuFuncGetAttribute(&local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel->twin)) query->attr->localSizeBytes = local_bytes;
+  driver.cuFuncGetAttribute(&query->attr->maxThreadsPerBlock, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                            kernel->twin);
+  if (!driver.cuFuncGetAttribute(&local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel->twin))
+    query->attr->localSizeBytes = local_bytes;
 }
 
 static void after_get_range(Call *call) {
   const cuMemGetAddressRange_v2_params *query = call->arguments;
   const Block *block = block_at(query->dptr);
-  if (block && query->psize && *query->psize == block->object.limit - block->object.base) *query->psize = block->object.size;
+  if (block && query->psize && *query->psize == block->object.limit - block->object.base)
+    *query->psize = block->object.size;
 }
 
 static void after_get_limit(Call *call) {
   const cuCtxGetLimit_params *query = call->arguments;
   const Context *context = current_context();
-  if (context && context->heap_size && query->limit == CU_LIMIT_MALLOC_HEAP_SIZE) *query->pvalue = context->heap_size;
+  if (context && context->heap_size && query->limit == CU_LIMIT_MALLOC_HEAP_SIZE)
+    *query->pvalue = context->heap_size;
+  if (context && query->limit == CU_LIMIT_STACK_SIZE && *query->pvalue == context->raised_stack_size)
+    *query->pvalue = context->stack_size;
+}
+
+static void after_set_limit(Call *call) {
+  Context *context = current_context();
+  if (context && ARGUMENTS(call, cuCtxSetLimit_params)->limit == CU_LIMIT_STACK_SIZE)
+    context->raised_stack_size = 0;
 }
 
 const Hooks query_hooks[] = {
@@ -93,10 +107,13 @@ const Hooks query_hooks[] = {
     BOTH_APIS("LibraryUnload", .after = after_unload),
     {"cuModuleUnload", .after = after_unload},
     {"cudaOccupancyMaxActiveBlocksPerMultiprocessor", .after = after_occupancy, .flags = HOOK_NEEDS_CUDART},
-    {"cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", .after = after_occupancy, .flags = HOOK_NEEDS_CUDART, .variant = true},
+    {"cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", .after = after_occupancy,
+     .flags = HOOK_NEEDS_CUDART, .variant = true},
     {"cudaFuncGetAttributes", .after = after_get_attributes, .flags = HOOK_NEEDS_CUDART},
     {"cuMemGetAddressRange", .after = after_get_range, .flags = HOOK_MAY_FAIL},
     {"cudaDeviceGetLimit", .after = after_get_limit},
+    {"cudaDeviceSetLimit", .after = after_set_limit},
+    {"cuCtxSetLimit", .after = after_set_limit},
     {"cuCtxGetLimit", .after = after_get_limit},
     {0},
 };

@@ -17,7 +17,9 @@ void add_slice(uint64_t start, uint64_t size, const Trace *allocation) {
   Block **overlapped = keeps_bounds ? NULL : slices_between(start, start + size);
   if (overlapped) hold_next_table();
   arrfree(overlapped);
-  blocks_add((Block){.object = {start, size, start + size, OBJECT_BLOCK, SPACE_GLOBAL}, .source = SOURCE_SLICE, .allocation = allocation});
+  blocks_add((Block){.object = {start, size, start + size, OBJECT_BLOCK, SPACE_GLOBAL},
+                     .source = SOURCE_SLICE,
+                     .allocation = allocation});
 }
 
 // A caching allocator takes a slice back while kernels that use it are still queued, so those that read the
@@ -31,14 +33,17 @@ static void mark_freed(Block *slice, const Trace *release) {
 
 void free_slice(uint64_t start, const Trace *release) {
   Block *slice = slice_or_block_at(start);
-  if (slice && slice->source == SOURCE_SLICE && slice->object.base == start && !is_freed(slice)) mark_freed(slice, release);
+  if (slice && slice->source == SOURCE_SLICE && slice->object.base == start && !is_freed(slice))
+    mark_freed(slice, release);
 }
 
 void free_slices_between(uint64_t start, uint64_t end, const Trace *release) {
   Block **slices = slices_between(start, end);
   FOR_EACH(slice, slices) {
-    if (!release) blocks_remove(*slice);
-    else if (!is_freed(*slice)) mark_freed(*slice, release);
+    if (!release)
+      blocks_remove(*slice);
+    else if (!is_freed(*slice))
+      mark_freed(*slice, release);
   }
   arrfree(slices);
 }
@@ -48,7 +53,9 @@ typedef struct {
   size_t size;
 } SliceArguments;
 
-static void on_allocated(Call *call) { add_slice(ARGUMENTS(call, SliceArguments)->start, ARGUMENTS(call, SliceArguments)->size, trace_of(call)); }
+static void on_allocated(Call *call) {
+  add_slice(ARGUMENTS(call, SliceArguments)->start, ARGUMENTS(call, SliceArguments)->size, trace_of(call));
+}
 static void on_freed(Call *call) { free_slice(ARGUMENTS(call, SliceArguments)->start, trace_of(call)); }
 static int succeed(void) { return 0; }
 

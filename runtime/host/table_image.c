@@ -38,12 +38,14 @@ static uint32_t append_leaf(TableImage *image, uint64_t granule, const Object *o
   size_t count = arrlenu(objects);
   if (!count) return 0;
   uint32_t cell_bits = TABLE_GRANULE_BITS;
-  while (count > 1 && cell_bits > LEAST_CELL_BITS && (size_t)GRANULE_SIZE >> cell_bits < 4 * count) --cell_bits;
+  while (count > 1 && cell_bits > LEAST_CELL_BITS && (size_t)GRANULE_SIZE >> cell_bits < 4 * count)
+    --cell_bits;
   size_t cell_count = GRANULE_SIZE >> cell_bits;
   uint32_t leaf = append(image, cell_count * sizeof(TableCell), TABLE_LEAF_ALIGNMENT);
   uint32_t first = append(image, (count + 1) * sizeof(Object), sizeof(Object));
   memcpy(image->bytes + first, objects, count * sizeof(Object));
-  memcpy(image->bytes + first + count * sizeof(Object), &(Object){UINT64_MAX, 0, UINT64_MAX, OBJECT_UNKNOWN, 0}, sizeof(Object));
+  memcpy(image->bytes + first + count * sizeof(Object),
+         &(Object){UINT64_MAX, 0, UINT64_MAX, OBJECT_UNKNOWN, 0}, sizeof(Object));
   for (size_t cell = 0, next = 0; cell < cell_count; ++cell) {
     while (next < count && objects[next].limit <= granule + (cell << cell_bits)) ++next;
     word_at(image, leaf)[cell] = first + next * sizeof(Object);
@@ -52,26 +54,33 @@ static uint32_t append_leaf(TableImage *image, uint64_t granule, const Object *o
 }
 
 static void overwrite(TableImage *image, size_t at, const void *bytes, size_t size, TableUpdate *update) {
-  if (at < update->appended.start && memcmp(image->bytes + at, bytes, size) != 0) arrput(update->links, ((AddressRange){at, size}));
+  if (at < update->appended.start && memcmp(image->bytes + at, bytes, size) != 0)
+    arrput(update->links, ((AddressRange){at, size}));
   memcpy(image->bytes + at, bytes, size);
 }
 
-static void set_link(TableImage *image, size_t at, uint32_t link, TableUpdate *update) { overwrite(image, at, &link, sizeof link, update); }
+static void set_link(TableImage *image, size_t at, uint32_t link, TableUpdate *update) {
+  overwrite(image, at, &link, sizeof link, update);
+}
 
 // Every change names the block's first address, so this clears old shortcuts as well as it sets new ones.
 static void set_shortcut(TableImage *image, uint64_t address, TableUpdate *update) {
   size_t at = offsetof(Table, shortcuts[table_shortcut(address)]);
   Object object = known_object_at(address);
   bool is_start = object_is_live(object) && object.base == address && !has_slices_after(address, object);
-  if (is_start) overwrite(image, at, &(TableShortcut){address, object.size}, sizeof(TableShortcut), update);
-  else if (((const TableShortcut *)(image->bytes + at))->base == address) overwrite(image, at, &(TableShortcut){0}, sizeof(TableShortcut), update);
+  if (is_start)
+    overwrite(image, at, &(TableShortcut){address, object.size}, sizeof(TableShortcut), update);
+  else if (((const TableShortcut *)(image->bytes + at))->base == address)
+    overwrite(image, at, &(TableShortcut){0}, sizeof(TableShortcut), update);
 }
 
 static void set_leaf(TableImage *image, uint64_t granule, uint32_t leaf, TableUpdate *update) {
   size_t region_link = (granule >> TABLE_REGION_BITS) * sizeof(uint32_t);
   if (!*word_at(image, region_link) && !leaf) return;
-  if (!*word_at(image, region_link)) set_link(image, region_link, append(image, sizeof(TableRegion), CACHE_LINE), update);
-  set_link(image, *word_at(image, region_link) + ((uint32_t)granule >> TABLE_GRANULE_BITS) * sizeof(uint32_t), leaf, update);
+  if (!*word_at(image, region_link))
+    set_link(image, region_link, append(image, sizeof(TableRegion), CACHE_LINE), update);
+  set_link(image, *word_at(image, region_link) + ((uint32_t)granule >> TABLE_GRANULE_BITS) * sizeof(uint32_t),
+           leaf, update);
 }
 
 // Rewrites the granules of `range` from `*done` on. Those in the middle of one object share a leaf.
@@ -79,7 +88,8 @@ static void rewrite(TableImage *image, AddressRange range, uint64_t *done, Table
   uint64_t granule = range.start & -(uint64_t)GRANULE_SIZE;
   uint64_t covered = 0;
   uint32_t leaf = 0;
-  for (granule = granule > *done ? granule : *done; granule < range.start + range.size && granule < ADDRESS_LIMIT; granule += GRANULE_SIZE) {
+  for (granule = granule > *done ? granule : *done;
+       granule < range.start + range.size && granule < ADDRESS_LIMIT; granule += GRANULE_SIZE) {
     if (granule + GRANULE_SIZE > covered) {
       Object *objects = objects_between(granule, granule + GRANULE_SIZE);
       leaf = append_leaf(image, granule, objects);
@@ -102,8 +112,10 @@ static void join_nearby(AddressRange **ranges) {
   qsort(*ranges, arrlenu(*ranges), sizeof **ranges, by_start);
   AddressRange *last = *ranges;
   FOR_EACH(range, *ranges) {
-    if (range->start > last->start + last->size + LINK_GAP_LIMIT) *++last = *range;
-    else last->size = range->start + range->size - last->start;
+    if (range->start > last->start + last->size + LINK_GAP_LIMIT)
+      *++last = *range;
+    else
+      last->size = range->start + range->size - last->start;
   }
   arrsetlen(*ranges, (size_t)(last - *ranges + 1));
 }
@@ -128,7 +140,9 @@ static TableUpdate rewrite_stale(TableImage *image) {
 static TableUpdate rebuild(TableImage *image) {
   arrfree(image->stale);
   Block **blocks = blocks_between(0, ADDRESS_LIMIT);
-  FOR_EACH(block, blocks) arrput(image->stale, ((AddressRange){(*block)->object.base, (*block)->object.limit - (*block)->object.base}));
+  FOR_EACH(block, blocks)
+    arrput(image->stale,
+           ((AddressRange){(*block)->object.base, (*block)->object.limit - (*block)->object.base}));
   arrfree(blocks);
   image->used = 0;
   image->needs_rebuild = false;

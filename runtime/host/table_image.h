@@ -13,7 +13,9 @@ typedef struct {
 } TableImage;
 
 void table_image_invalidate(TableImage *image, AddressRange addresses);
-static inline bool table_image_is_stale(const TableImage *image) { return !image->bytes || image->needs_rebuild || image->stale; }
+static inline bool table_image_is_stale(const TableImage *image) {
+  return !image->bytes || image->needs_rebuild || image->stale;
+}
 
 // The bytes that an update changed.
 typedef struct {

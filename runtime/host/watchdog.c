@@ -39,7 +39,9 @@ static void *watch(void *unused) {
     stuck_seconds = is_waiting && any_device_fault() ? stuck_seconds + 1 : 0;
     if (stuck_seconds > (unsigned long)options.hang_seconds) {
       report_device_faults();
-      report_note("The GPU has been busy for %ld seconds after a fault, so the run ends here. See the option hang_seconds.", options.hang_seconds);
+      report_note("The GPU has been busy for %ld seconds after a fault, so the run ends here. See the option "
+                  "hang_seconds.",
+                  options.hang_seconds);
       _exit(finish_run(0));
     }
     unlock_runtime();
@@ -68,5 +70,6 @@ bool wait_briefly_for(Context *context) {
   struct timespec deadline;
   clock_gettime(CLOCK_REALTIME, &deadline);
   deadline.tv_sec += PATIENCE_SECONDS;
-  return start_thread(&thread, synchronize, context->handle) && !pthread_timedjoin_np(thread, NULL, &deadline);
+  return start_thread(&thread, synchronize, context->handle) &&
+         !pthread_timedjoin_np(thread, NULL, &deadline);
 }

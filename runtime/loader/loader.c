@@ -29,17 +29,21 @@ __attribute__((constructor(101), noinline)) static void load_runtime(void) {
   if (!runtime) runtime = attach(RUNTIME_LIBRARY_NAME, &was_found);
   if (runtime) return;
   if (was_found)
-    dprintf(STDERR_FILENO, "gpubounds: the " RUNTIME_LIBRARY_NAME " that was found does not match this program.\n"
-                           "Rebuild the program, or add the folder of the gpubounds that built it to LD_LIBRARY_PATH.\n");
+    dprintf(STDERR_FILENO,
+            "gpubounds: the " RUNTIME_LIBRARY_NAME " that was found does not match this program.\n"
+            "Rebuild the program, or add the folder of the gpubounds that built it to LD_LIBRARY_PATH.\n");
   else
-    dprintf(STDERR_FILENO, "gpubounds: cannot load the runtime: %s\n"
-            "Install gpubounds so that %s exists, or add the folder of " RUNTIME_LIBRARY_NAME " to LD_LIBRARY_PATH.\n",
+    dprintf(STDERR_FILENO,
+            "gpubounds: cannot load the runtime: %s\n"
+            "Install gpubounds so that %s exists, or add the folder of " RUNTIME_LIBRARY_NAME
+            " to LD_LIBRARY_PATH.\n",
             dlerror(), __gpubounds_installed_runtime);
   _exit(EX_CONFIG);
 }
 
 // These are inlined, so that the runtime finds the program's frame right above its own.
-__attribute__((always_inline, disable_tail_calls)) void *__gpubounds_enter(ApiImport *import, const SourceFrame *site, const void *arguments) {
+__attribute__((always_inline, disable_tail_calls)) void *
+__gpubounds_enter(ApiImport *import, const SourceFrame *site, const void *arguments) {
   if (!runtime) load_runtime();
   return runtime->enter(import, site, arguments);
 }

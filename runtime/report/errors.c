@@ -38,7 +38,8 @@ static size_t hash_of_place(const Error *error) {
   size_t hash = mix(error->kind, error->result);
   bool has_own_line = false;
   FOR_EACH(frame, error->frames) {
-    hash = mix(mix_text(hash, frame->file), frame->file ? (uint64_t)frame->line << 32 | frame->column : frame->offset);
+    hash = mix(mix_text(hash, frame->file),
+               frame->file ? (uint64_t)frame->line << 32 | frame->column : frame->offset);
     has_own_line |= frame->file && !frame->is_library;
     if (has_own_line && !error->is_on_device) break;
   }
@@ -95,7 +96,9 @@ void count_unreported_error(void) { ++totals.errors; }
 unsigned error_count(void) { return totals.errors; }
 
 void report_summary(void) {
-  if (totals.leaked_blocks) report_note("LEAK SUMMARY: %" PRIu64 " bytes leaked in %" PRIu64 " allocations", totals.leaked_bytes, totals.leaked_blocks);
+  if (totals.leaked_blocks)
+    report_note("LEAK SUMMARY: %" PRIu64 " bytes leaked in %" PRIu64 " allocations", totals.leaked_bytes,
+                totals.leaked_blocks);
   report_note("ERROR SUMMARY: %u error%s", totals.errors, totals.errors == 1 ? "" : "s");
 }
 

@@ -18,12 +18,14 @@ static const Option table[] = {OPTIONS(OPTION_ROW){0}};
 
 static void print_help(FILE *out) {
   fputs("GPUBOUNDS_OPTIONS=key=value:key=value, with these keys and defaults:\n", out);
-  for (const Option *option = table; option->name; ++option) fprintf(out, "  %s=%ld\n      %s\n", option->name, option->initial, option->help);
+  for (const Option *option = table; option->name; ++option)
+    fprintf(out, "  %s=%ld\n      %s\n", option->name, option->initial, option->help);
 }
 
 static bool parse_value(const Option *option, const char *text) {
   char *end = NULL;
-  if (option->greatest == 1 && (!strcasecmp(text, "true") || !strcasecmp(text, "false"))) text = strcasecmp(text, "true") ? "0" : "1";
+  if (option->greatest == 1 && (!strcasecmp(text, "true") || !strcasecmp(text, "false")))
+    text = strcasecmp(text, "true") ? "0" : "1";
   *option->value = strtol(text, &end, 10);
   return *text && !*end && *option->value >= 0 && *option->value <= option->greatest;
 }
@@ -33,8 +35,10 @@ static bool parse_setting(char *setting, FILE *messages) {
   const Option *option = table;
   while (option->name && strcasecmp(option->name, key) != 0) ++option;
   if (option->name && setting && parse_value(option, setting)) return true;
-  if (option->name) fprintf(messages, "gpubounds: option %s needs a number from 0 to %ld\n", option->name, option->greatest);
-  else fprintf(messages, "gpubounds: unknown option '%s'\n", key);
+  if (option->name)
+    fprintf(messages, "gpubounds: option %s needs a number from 0 to %ld\n", option->name, option->greatest);
+  else
+    fprintf(messages, "gpubounds: unknown option '%s'\n", key);
   if (!option->name) print_help(messages);
   return false;
 }
@@ -44,7 +48,8 @@ bool parse_options(const char *text, FILE *messages) {
   char *copy = strdup(text ? text : "");
   char *rest = NULL;
   bool is_valid = true;
-  for (char *setting = strtok_r(copy, separators, &rest); setting && is_valid; setting = strtok_r(NULL, separators, &rest))
+  for (char *setting = strtok_r(copy, separators, &rest); setting && is_valid;
+       setting = strtok_r(NULL, separators, &rest))
     is_valid = parse_setting(setting, messages);
   free(copy);
   if (is_valid && options.help) print_help(messages);

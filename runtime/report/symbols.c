@@ -40,17 +40,24 @@ char *short_name(const char *mangled) {
   return name;
 }
 
-static void ignore_problem(void *data, const char *message, int number) { (void)data, (void)message, (void)number; }
+static void ignore_problem(void *data, const char *message, int number) {
+  (void)data, (void)message, (void)number;
+}
 
 // Debug information does not say which headers were the system's.
 static bool is_library_header(const char *file) {
-  return strstr(file, "/include/") && (strstr(file, "/usr/") == file || strstr(file, "/cuda") || strstr(file, "/include/c++/") || strstr(file, "/cccl/"));
+  return strstr(file, "/include/") && (strstr(file, "/usr/") == file || strstr(file, "/cuda") ||
+                                       strstr(file, "/include/c++/") || strstr(file, "/cccl/"));
 }
 
 static int add_line(void *data, uintptr_t address, const char *file, int line, const char *function) {
   Frame **frames = data;
   (void)address;
-  if (file && function) arrput(*frames, ((Frame){.function = strdup(function), .file = strdup(file), .line = line, .is_library = is_library_header(file)}));
+  if (file && function)
+    arrput(*frames, ((Frame){.function = strdup(function),
+                             .file = strdup(file),
+                             .line = line,
+                             .is_library = is_library_header(file)}));
   return 0;
 }
 
@@ -86,7 +93,9 @@ static Frame copy_frame(Frame frame) {
   return frame;
 }
 
-static bool is_named(const Frame *frame, const char *name) { return name && frame->function && !strcmp(frame->function, name); }
+static bool is_named(const Frame *frame, const char *name) {
+  return name && frame->function && !strcmp(frame->function, name);
+}
 
 // The compiler's site says more than the debug information does of the same call, so it stands in for it.
 static size_t frames_covered_by_site(const Frame *found, const Frame *site) {
@@ -102,7 +111,8 @@ Frame *frames_of_trace(const Trace *trace) {
   for (unsigned i = 0; i < trace->depth && !(frames && is_named(&arrlast(frames), "main")); ++i) {
     Frame *found = frames_at(trace->return_addresses[i]);
     if (!found) break;
-    for (size_t next = i ? 0 : frames_covered_by_site(found, trace->site); next < arrlenu(found); ++next) arrput(frames, copy_frame(found[next]));
+    for (size_t next = i ? 0 : frames_covered_by_site(found, trace->site); next < arrlenu(found); ++next)
+      arrput(frames, copy_frame(found[next]));
     frames_free(found);
   }
   return frames;

@@ -15,8 +15,10 @@ static void print_frame(FILE *out, const Frame *frame) {
   char *name = short_name(frame->function ? frame->function : "???");
   fputs(name, out);
   free(name);
-  if (frame->file) fprintf(out, " in %s:%u", frame->file, frame->line);
-  else if (frame->module) fprintf(out, " in %s+0x%" PRIxPTR, frame->module, frame->offset);
+  if (frame->file)
+    fprintf(out, " in %s:%u", frame->file, frame->line);
+  else if (frame->module)
+    fprintf(out, " in %s+0x%" PRIxPTR, frame->module, frame->offset);
   if (frame->column) fprintf(out, ":%u", frame->column);
   fputc('\n', out);
 }
@@ -45,16 +47,24 @@ static void print_headline(FILE *out, const Error *error) {
   const char *access = error->flags & SITE_ATOMIC ? "atomic" : error->flags & SITE_WRITES ? "write" : "read";
   fputs(REPORT_PREFIX, out);
   switch (error->kind) {
-  case FAULT_LEAK: fprintf(out, "Leaked %" PRIu64 " byte%s in %" PRIu64 " allocation%s", error->size, plural(error->size), error->count, plural(error->count)); break;
-  case FAULT_INVALID_FREE: fprintf(out, "Malloc/Free error encountered: Invalid pointer passed to %s", error->function); break;
-  case FAULT_DOUBLE_FREE: fprintf(out, "Malloc/Free error encountered: Double free by %s", error->function); break;
+  case FAULT_LEAK:
+    fprintf(out, "Leaked %" PRIu64 " byte%s in %" PRIu64 " allocation%s", error->size, plural(error->size),
+            error->count, plural(error->count));
+    break;
+  case FAULT_INVALID_FREE:
+    fprintf(out, "Malloc/Free error encountered: Invalid pointer passed to %s", error->function);
+    break;
+  case FAULT_DOUBLE_FREE:
+    fprintf(out, "Malloc/Free error encountered: Double free by %s", error->function);
+    break;
   case FAULT_API_ERROR:
     fprintf(out, "Program hit %s (error %d)", error->result_name, error->result);
     if (error->result_text) fprintf(out, " due to \"%s\"", error->result_text);
     fprintf(out, " on CUDA API call to %s", error->function);
     break;
   default:
-    fprintf(out, "Invalid %s %s of size %" PRIu64 " byte%s", spaces[error->object.space], access, error->size, plural(error->size));
+    fprintf(out, "Invalid %s %s of size %" PRIu64 " byte%s", spaces[error->object.space], access, error->size,
+            plural(error->size));
     if (error->function) fprintf(out, " by %s", error->function);
   }
   fprintf(out, " [%s]\n", fault_name(error->kind));
@@ -63,8 +73,10 @@ static void print_headline(FILE *out, const Error *error) {
 static void print_thread(FILE *out, const Error *error) {
   Index3 thread = error->thread;
   Index3 block = error->block;
-  fprintf(out, DETAIL "by thread (%u,%u,%u) in block (%u,%u,%u)", thread.x, thread.y, thread.z, block.x, block.y, block.z);
-  if (error->count > 1) fprintf(out, ", and %" PRIu64 " more thread%s", error->count - 1, plural(error->count - 1));
+  fprintf(out, DETAIL "by thread (%u,%u,%u) in block (%u,%u,%u)", thread.x, thread.y, thread.z, block.x,
+          block.y, block.z);
+  if (error->count > 1)
+    fprintf(out, ", and %" PRIu64 " more thread%s", error->count - 1, plural(error->count - 1));
   fputc('\n', out);
 }
 
@@ -81,7 +93,8 @@ static void print_object(FILE *out, const Error *error) {
       [OBJECT_OUT_OF_SCOPE] = "variable whose scope has ended",
   };
   bool is_named = error->variable && error->object.kind != OBJECT_DYNAMIC_SHARED;
-  fprintf(out, "%s %" PRIu64 "-byte %s", is_named ? "the" : "a", error->object.size, kinds[error->object.kind]);
+  fprintf(out, "%s %" PRIu64 "-byte %s", is_named ? "the" : "a", error->object.size,
+          kinds[error->object.kind]);
   if (!is_named) return;
   char *name = demangle(error->variable);
   const char *scope = strrchr(name, ':');
@@ -94,7 +107,10 @@ static void print_position(FILE *out, const Error *error) {
   int64_t offset = (int64_t)(error->address - object.base);
   bool is_inside = offset >= 0 && (uint64_t)offset < object.size;
   uint64_t distance = offset < 0 ? -(uint64_t)offset : is_inside ? (uint64_t)offset : offset - object.size;
-  fprintf(out, "%" PRIu64 " byte%s %s ", distance, plural(distance), offset < 0 ? "before" : is_inside ? "inside" : "after");
+  fprintf(out, "%" PRIu64 " byte%s %s ", distance, plural(distance),
+          offset < 0  ? "before"
+          : is_inside ? "inside"
+                      : "after");
   print_object(out, error);
   if (is_inside && error->kind == FAULT_OUT_OF_BOUNDS) {
     uint64_t excess = error->size - (object.size - offset);
@@ -104,22 +120,30 @@ static void print_position(FILE *out, const Error *error) {
 
 static void print_address(FILE *out, const Error *error) {
   ObjectKind kind = error->object.kind;
-  if (kind < OBJECT_NULL && !error->object.base) fputs(DETAIL "The address is ", out); // A kernel's parameter has none.
-  else fprintf(out, DETAIL "Address 0x%" PRIx64 " is ", error->address);
+  if (kind < OBJECT_NULL && !error->object.base)
+    fputs(DETAIL "The address is ", out); // A kernel's parameter has none.
+  else
+    fprintf(out, DETAIL "Address 0x%" PRIx64 " is ", error->address);
   if (error->kind == FAULT_MISALIGNED)
     fprintf(out, "misaligned: it must be a multiple of %u.\n" DETAIL "It is ", error->alignment);
-  if (kind == OBJECT_NULL) fputs("derived from a null pointer", out);
-  else if (kind == OBJECT_WILD) fputs("not in any memory that this GPU can access", out);
-  else if (kind == OBJECT_UNKNOWN) fputs("not in any known block", out);
-  else print_position(out, error);
+  if (kind == OBJECT_NULL)
+    fputs("derived from a null pointer", out);
+  else if (kind == OBJECT_WILD)
+    fputs("not in any memory that this GPU can access", out);
+  else if (kind == OBJECT_UNKNOWN)
+    fputs("not in any known block", out);
+  else
+    print_position(out, error);
   fputc('\n', out);
 }
 
 void render_error(FILE *out, const Error *error) {
   print_headline(out, error);
   print_stack(out, "at", error->frames);
-  if (error->is_unordered) fputs(DETAIL "by a kernel that the free on another stream does not wait for\n", out);
-  else if (error->is_on_device && error->kind != FAULT_LEAK) print_thread(out, error);
+  if (error->is_unordered)
+    fputs(DETAIL "by a kernel that the free on another stream does not wait for\n", out);
+  else if (error->is_on_device && error->kind != FAULT_LEAK)
+    print_thread(out, error);
   if (error->kind != FAULT_LEAK && error->kind != FAULT_API_ERROR) print_address(out, error);
   print_trace(out, "Allocated at", error->allocation);
   print_trace(out, "Freed at", error->release);

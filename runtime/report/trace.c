@@ -11,8 +11,11 @@ static char *copy_of(const char *text) { return text && *text ? strdup(text) : N
 Frame *frames_of_site(const SourceFrame *site) {
   Frame *frames = NULL;
   for (; site; site = follow(&site->caller))
-    arrput(frames, ((Frame){.function = copy_of(follow(&site->function)), .file = copy_of(follow(&site->file)),
-                            .line = site->line, .column = site->column, .is_library = site->is_library}));
+    arrput(frames, ((Frame){.function = copy_of(follow(&site->function)),
+                            .file = copy_of(follow(&site->file)),
+                            .line = site->line,
+                            .column = site->column,
+                            .is_library = site->is_library}));
   return frames;
 }
 
@@ -32,7 +35,8 @@ static struct {
 
 static const Trace *intern(const SourceFrame *site, const uintptr_t *return_addresses, unsigned depth) {
   uint64_t key = (uintptr_t)site;
-  for (unsigned i = 0; i < depth; ++i) key = ((key ^ key >> 29) + return_addresses[i]) * UINT64_C(0x9e3779b97f4a7c15);
+  for (unsigned i = 0; i < depth; ++i)
+    key = ((key ^ key >> 29) + return_addresses[i]) * UINT64_C(0x9e3779b97f4a7c15);
   Trace *trace = hmget(traces, key);
   if (trace) return trace;
   trace = calloc(1, sizeof *trace);
@@ -66,12 +70,14 @@ static Stack this_threads_stack(void) {
 }
 
 // Code built without frame pointers ends the walk early, but cannot lead it off the stack.
-__attribute__((no_sanitize("address", "thread"))) const Trace *trace_from_frame(const SourceFrame *site, const void *frame, uintptr_t return_address) {
+__attribute__((no_sanitize("address", "thread"))) const Trace *
+trace_from_frame(const SourceFrame *site, const void *frame, uintptr_t return_address) {
   uintptr_t addresses[TRACE_DEPTH];
   addresses[0] = return_address;
   unsigned depth = 1;
   Stack stack = this_threads_stack();
-  for (uintptr_t at = (uintptr_t)frame; depth < TRACE_DEPTH && at >= stack.start && at < stack.end - 2 * sizeof at && at % sizeof at == 0;) {
+  for (uintptr_t at = (uintptr_t)frame;
+       depth < TRACE_DEPTH && at >= stack.start && at < stack.end - 2 * sizeof at && at % sizeof at == 0;) {
     const uintptr_t *saved = (const uintptr_t *)at;
     addresses[depth++] = saved[1];
     stack.start = at + 1;

@@ -65,7 +65,12 @@ template <class Allocate, class Free> static void measure_churn(Run &run, Alloca
     }
   });
 }
-WORKLOAD(host, allocation_churn) { measure_churn(run, [](int **p, size_t size) { return cudaMalloc(p, size); }, [](int *p) { return cudaFree(p); }); }
+WORKLOAD(host, allocation_churn) {
+  measure_churn(
+      run, [](int **p, size_t size) { return cudaMalloc(p, size); }, [](int *p) { return cudaFree(p); });
+}
 WORKLOAD(host, pool_churn) {
-  measure_churn(run, [](int **p, size_t size) { return cudaMallocAsync(p, size, nullptr); }, [](int *p) { return cudaFreeAsync(p, nullptr); });
+  measure_churn(
+      run, [](int **p, size_t size) { return cudaMallocAsync(p, size, nullptr); },
+      [](int *p) { return cudaFreeAsync(p, nullptr); });
 }

@@ -32,7 +32,8 @@ __global__ void stencil(float *out, const float *in, int n) {
 WORKLOAD(indexes, stencil_3d) {
   const int n = run.size(50, 250);
   Buffer<float> in(samples(n * n * n)), out(n * n * n);
-  run.measure(out, [&] { stencil<<<dim3(blocks_for(n, 32), blocks_for(n, 8), n), dim3(32, 8)>>>(out, in, n); });
+  run.measure(out,
+              [&] { stencil<<<dim3(blocks_for(n, 32), blocks_for(n, 8), n), dim3(32, 8)>>>(out, in, n); });
 }
 
 __global__ void blur(float *out, const float *in, int width, int height, int radius) {
@@ -40,13 +41,15 @@ __global__ void blur(float *out, const float *in, int width, int height, int rad
   if (x >= width || y >= height) return;
   float total = 0;
   for (int dy = -radius; dy <= radius; ++dy)
-    for (int dx = -radius; dx <= radius; ++dx) total += in[min(max(y + dy, 0), height - 1) * width + min(max(x + dx, 0), width - 1)];
+    for (int dx = -radius; dx <= radius; ++dx)
+      total += in[min(max(y + dy, 0), height - 1) * width + min(max(x + dx, 0), width - 1)];
   out[y * width + x] = total;
 }
 WORKLOAD(indexes, clamped_blur) {
   const int n = run.size(300, 2000);
   Buffer<float> in(samples(n * n)), out(n * n);
-  run.measure(out, [&] { blur<<<dim3(blocks_for(n, 32), blocks_for(n, 8)), dim3(32, 8)>>>(out, in, n, n, 2); });
+  run.measure(out,
+              [&] { blur<<<dim3(blocks_for(n, 32), blocks_for(n, 8)), dim3(32, 8)>>>(out, in, n, n, 2); });
 }
 
 __global__ void naive_product(float *c, const float *a, const float *b, int n) {
@@ -87,9 +90,11 @@ __global__ void blocked_product(float *c, const float *a, const float *b, int n)
     __syncthreads();
   }
   for (int i = 0; i < 4; ++i)
-    *(float4 *)&c[(blockIdx.y * 64 + y * 4 + i) * n + blockIdx.x * 64 + x * 4] = make_float4(total[i][0], total[i][1], total[i][2], total[i][3]);
+    *(float4 *)&c[(blockIdx.y * 64 + y * 4 + i) * n + blockIdx.x * 64 + x * 4] =
+        make_float4(total[i][0], total[i][1], total[i][2], total[i][3]);
 }
-static void measure_product(Run &run, void (*kernel)(float *, const float *, const float *, int), int n, int tile, dim3 block) {
+static void measure_product(Run &run, void (*kernel)(float *, const float *, const float *, int), int n,
+                            int tile, dim3 block) {
   Buffer<float> a(samples(n * n)), c(n * n);
   run.measure(c, [&] { kernel<<<dim3(blocks_for(n, tile), blocks_for(n, tile)), block>>>(c, a, a, n); });
 }
@@ -187,21 +192,28 @@ struct Matrix {
   float *data;
   int extent[2];
   long stride[2];
-  __device__ float &operator()(int row, int column) const { return data[row * stride[0] + column * stride[1]]; }
+  __device__ float &operator()(int row, int column) const {
+    return data[row * stride[0] + column * stride[1]];
+  }
 };
 __global__ void transpose(Matrix out, Matrix in) {
   __shared__ float tile[32][33];
   int x = blockIdx.x * 32, y = blockIdx.y * 32;
   for (int i = threadIdx.y; i < 32; i += blockDim.y)
-    if (y + i < in.extent[0] && x + int(threadIdx.x) < in.extent[1]) tile[i][threadIdx.x] = in(y + i, x + threadIdx.x);
+    if (y + i < in.extent[0] && x + int(threadIdx.x) < in.extent[1])
+      tile[i][threadIdx.x] = in(y + i, x + threadIdx.x);
   __syncthreads();
   for (int i = threadIdx.y; i < 32; i += blockDim.y)
-    if (x + i < out.extent[0] && y + int(threadIdx.x) < out.extent[1]) out(x + i, y + threadIdx.x) = tile[threadIdx.x][i];
+    if (x + i < out.extent[0] && y + int(threadIdx.x) < out.extent[1])
+      out(x + i, y + threadIdx.x) = tile[threadIdx.x][i];
 }
 WORKLOAD(indexes, views_by_value) {
   const int n = run.size(300, 3000);
   Buffer<float> in(samples(n * n)), out(n * n);
-  run.measure(out, [&] { transpose<<<dim3(blocks_for(n, 32), blocks_for(n, 32)), dim3(32, 8)>>>({out, {n, n}, {n, 1}}, {in, {n, n}, {n, 1}}); });
+  run.measure(out, [&] {
+    transpose<<<dim3(blocks_for(n, 32), blocks_for(n, 32)), dim3(32, 8)>>>({out, {n, n}, {n, 1}},
+                                                                           {in, {n, n}, {n, 1}});
+  });
 }
 
 __global__ void bitonic_sort(int *out, const int *in) {

@@ -5,18 +5,23 @@
 
 static std::vector<int> row_starts(int rows, int mean) {
   int total = 0;
-  return generate<int>(rows + 1, [&](size_t row) { return row ? total += 1 + int(scatter_bits(row) % (2 * mean)) : 0; });
+  return generate<int>(
+      rows + 1, [&](size_t row) { return row ? total += 1 + int(scatter_bits(row) % (2 * mean)) : 0; });
 }
 static std::vector<int> near_diagonal(const std::vector<int> &starts, int mean) {
   const int rows = int(starts.size()) - 1;
-  return generate<int>(starts.back(), [=](size_t i) { return int((i / mean + scatter_bits(i) % 2000) % rows); });
+  return generate<int>(starts.back(),
+                       [=](size_t i) { return int((i / mean + scatter_bits(i) % 2000) % rows); });
 }
 
-template <int Lanes> __global__ void sparse_product(float *y, const int *starts, const int *columns, const float *values, const float *x, int rows) {
+template <int Lanes>
+__global__ void sparse_product(float *y, const int *starts, const int *columns, const float *values,
+                               const float *x, int rows) {
   int row = THREAD_INDEX / Lanes;
   float total = 0;
   if (row < rows)
-    for (int j = starts[row] + threadIdx.x % Lanes, end = starts[row + 1]; j < end; j += Lanes) total += values[j] * x[columns[j]];
+    for (int j = starts[row] + threadIdx.x % Lanes, end = starts[row + 1]; j < end; j += Lanes)
+      total += values[j] * x[columns[j]];
   for (int distance = Lanes / 2; distance; distance /= 2) total += __shfl_down_sync(~0U, total, distance);
   if (row < rows && threadIdx.x % Lanes == 0) y[row] = total;
 }
@@ -25,7 +30,9 @@ template <int Lanes> static void measure_sparse(Run &run, int mean) {
   const std::vector<int> host_starts = row_starts(rows, mean);
   Buffer<int> starts(host_starts), columns(near_diagonal(host_starts, mean));
   Buffer<float> values(samples(columns.count)), x(samples(rows)), y(rows);
-  run.measure(y, [&] { sparse_product<Lanes><<<blocks_for(long(rows) * Lanes), 256>>>(y, starts, columns, values, x, rows); });
+  run.measure(y, [&] {
+    sparse_product<Lanes><<<blocks_for(long(rows) * Lanes), 256>>>(y, starts, columns, values, x, rows);
+  });
 }
 WORKLOAD(indexes, sparse_by_thread) { measure_sparse<1>(run, 8); }
 WORKLOAD(indexes, sparse_by_lanes) { measure_sparse<8>(run, 40); }
@@ -84,8 +91,10 @@ __global__ void lower_bound(int *out, const int *sorted, int count, const int *k
   int low = 0, high = count, key = keys[i];
   while (low < high) {
     int middle = (low + high) / 2;
-    if (sorted[middle] < key) low = middle + 1;
-    else high = middle;
+    if (sorted[middle] < key)
+      low = middle + 1;
+    else
+      high = middle;
   }
   out[i] = low;
 }
@@ -131,7 +140,8 @@ WORKLOAD(indexes, tree_with_stack) {
   const int leaves = run.size(1 << 10, 1 << 17), n = run.size(10000, 1 << 19);
   std::vector<Span> tree(2 * leaves - 1);
   for (int i = 2 * leaves - 2; i >= 0; --i)
-    tree[i] = i >= leaves - 1 ? Span{i - leaves + 1, i - leaves + 2, -1, -1} : Span{tree[2 * i + 1].low, tree[2 * i + 2].high, 2 * i + 1, 2 * i + 2};
+    tree[i] = i >= leaves - 1 ? Span{i - leaves + 1, i - leaves + 2, -1, -1}
+                              : Span{tree[2 * i + 1].low, tree[2 * i + 2].high, 2 * i + 1, 2 * i + 2};
   Buffer<Span> nodes(tree);
   Buffer<int> keys(indices(n, leaves)), out(n);
   run.measure(out, [&] { count_in_range<<<blocks_for(n), 256>>>(out, nodes, keys, n); });
@@ -151,7 +161,8 @@ WORKLOAD(pointers, list_walk) {
   const int n = run.size(5000, 1 << 18), length = 16;
   Buffer<Node> nodes(n * length);
   const std::vector<Node> host = generate<Node>(nodes.count, [&](size_t i) {
-    return Node{{i / n + 1 < length ? nodes.data + (i / n + 1) * n + scatter_bits(i) % n : nullptr}, 0, int(i % 9)};
+    return Node{
+        {i / n + 1 < length ? nodes.data + (i / n + 1) * n + scatter_bits(i) % n : nullptr}, 0, int(i % 9)};
   });
   OK(cudaMemcpy(nodes, host.data(), host.size() * sizeof(Node), cudaMemcpyHostToDevice));
   Buffer<int> out(n);
@@ -177,7 +188,10 @@ WORKLOAD(pointers, tree_walk) {
 }
 
 struct Rows {
-  Rows(int count, int width) : table(generate<float *>(count, [&](size_t) { return blocks.emplace_back(std::make_unique<Buffer<float>>(samples(width)))->data; })) {}
+  Rows(int count, int width)
+      : table(generate<float *>(count, [&](size_t) {
+          return blocks.emplace_back(std::make_unique<Buffer<float>>(samples(width)))->data;
+        })) {}
   std::vector<std::unique_ptr<Buffer<float>>> blocks;
   Buffer<float *> table;
 };

@@ -17,13 +17,19 @@ template <class Algorithm> static void measure_with_scratch(Run &run, Algorithm 
   run.measure(out, [&] { OK(algorithm(scratch.data, bytes, in.data, out.data, n)); });
 }
 WORKLOAD(indexes, cub_reduce) {
-  measure_with_scratch(run, [](void *scratch, size_t &bytes, int *in, int *out, int n) { return cub::DeviceReduce::Sum(scratch, bytes, in, out, n); });
+  measure_with_scratch(run, [](void *scratch, size_t &bytes, int *in, int *out, int n) {
+    return cub::DeviceReduce::Sum(scratch, bytes, in, out, n);
+  });
 }
 WORKLOAD(indexes, cub_scan) {
-  measure_with_scratch(run, [](void *scratch, size_t &bytes, int *in, int *out, int n) { return cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, n); });
+  measure_with_scratch(run, [](void *scratch, size_t &bytes, int *in, int *out, int n) {
+    return cub::DeviceScan::InclusiveSum(scratch, bytes, in, out, n);
+  });
 }
 WORKLOAD(indexes, cub_sort) {
-  measure_with_scratch(run, [](void *scratch, size_t &bytes, int *in, int *out, int n) { return cub::DeviceRadixSort::SortKeys(scratch, bytes, in, out, n); });
+  measure_with_scratch(run, [](void *scratch, size_t &bytes, int *in, int *out, int n) {
+    return cub::DeviceRadixSort::SortKeys(scratch, bytes, in, out, n);
+  });
 }
 
 struct IsOdd {

@@ -58,9 +58,9 @@ inline std::vector<Workload> &workloads() {
 
 // The groups: `indexes` only indexes its arguments, `pointers` follows pointers read from memory,
 // and `host` spends its time in CUDA calls.
-#define WORKLOAD(group, name) \
-  static void run_##name(Run &); \
-  static const bool name##_is_listed = (workloads().push_back({#name, #group, run_##name}), true); \
+#define WORKLOAD(group, name)                                                                                \
+  static void run_##name(Run &);                                                                             \
+  static const bool name##_is_listed = (workloads().push_back({#name, #group, run_##name}), true);           \
   static void run_##name(Run &run)
 
 template <class T, class Make> std::vector<T> generate(size_t count, Make make) {
@@ -69,10 +69,16 @@ template <class T, class Make> std::vector<T> generate(size_t count, Make make) 
   return values;
 }
 
-inline uint32_t scatter_bits(uint64_t i) { return ((i + 1) * 0x9e3779b97f4a7c15 ^ i >> 7) * 0xff51afd7ed558ccd >> 33; }
+inline uint32_t scatter_bits(uint64_t i) {
+  return ((i + 1) * 0x9e3779b97f4a7c15 ^ i >> 7) * 0xff51afd7ed558ccd >> 33;
+}
 // Small whole numbers, whose sums are exact in any order.
-template <class T = float> std::vector<T> samples(size_t count) { return generate<T>(count, [](size_t i) { return T(scatter_bits(i) % 7); }); }
-inline std::vector<int> indices(size_t count, int limit) { return generate<int>(count, [=](size_t i) { return int(scatter_bits(i) % limit); }); }
+template <class T = float> std::vector<T> samples(size_t count) {
+  return generate<T>(count, [](size_t i) { return T(scatter_bits(i) % 7); });
+}
+inline std::vector<int> indices(size_t count, int limit) {
+  return generate<int>(count, [=](size_t i) { return int(scatter_bits(i) % limit); });
+}
 inline int blocks_for(long n, int threads = 256) { return int((n + threads - 1) / threads); }
 
 #define THREAD_INDEX (blockIdx.x * blockDim.x + threadIdx.x)
@@ -85,6 +91,7 @@ int main(int argc, char **argv) { // NOLINT(misc-definitions-in-headers)
       if (only && std::strcmp(only, workload.name) != 0) continue;
       Run run = {is_large, is_once};
       workload.body(run);
-      std::printf("%s %s %s %g %lx\n", workload.name, is_large ? "large" : "small", workload.group, run.seconds, run.checksum);
+      std::printf("%s %s %s %g %lx\n", workload.name, is_large ? "large" : "small", workload.group,
+                  run.seconds, run.checksum);
     }
 }

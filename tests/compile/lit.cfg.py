@@ -1,4 +1,4 @@
-# ruff: noqa: F821
+# lit provides `config` and `lit_config`.
 import lit.formats
 
 config.name = "gpubounds"

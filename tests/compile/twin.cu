@@ -22,4 +22,6 @@ extern "C" __global__ void product(float *c, const float *a, const float *b, int
 // GATHER: Compiling entry function 'gather__gpubounds_twin'
 // GATHER: Used {{[12][0-9]|3[0-2]}} registers
 // GATHER-SAME: used 0 barriers
-extern "C" __global__ void gather(float *out, const float *in, const int *from) { out[threadIdx.x] = in[from[threadIdx.x]]; }
+extern "C" __global__ void gather(float *out, const float *in, const int *from) {
+  out[threadIdx.x] = in[from[threadIdx.x]];
+}

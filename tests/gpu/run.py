@@ -25,6 +25,7 @@ class Case:
     bugs: list[tuple[int, str]] = field(default_factory=list)
     patterns: list[str] = field(default_factory=list)
     options: str = ""
+    status: int = 1
 
     @property
     def name(self) -> str:
@@ -44,6 +45,8 @@ def read_cases(source: Path) -> list[Case]:
             case.patterns.append(found[1])
         if found := re.match(r"// OPTIONS: (.*)", line):
             case.options = found[1]
+        if found := re.match(r"// STATUS: (.*)", line):
+            case.status = int(found[1])
         if found := re.match(r"SCENARIO\((\w+)\)", line):
             case.scenario = found[1]
         if case.scenario and (line == "}" or found and line.endswith("}")):
@@ -73,7 +76,7 @@ def problem_with_report(case: Case, result: subprocess.CompletedProcess[str]) ->
     for pattern in case.patterns:
         if not re.search(pattern, result.stderr):
             return f"nothing matches {pattern}"
-    return None if result.returncode == 1 else f"exit status {result.returncode}"
+    return None if result.returncode == case.status else f"exit status {result.returncode}"
 
 
 def label_of(case: Case, build: str, fixed: bool, extra: dict[str, str]) -> str:
@@ -99,6 +102,25 @@ def variants(case: Case) -> list[tuple[Case, str, bool, dict[str, str]]]:
     return found
 
 
+def flagged_by_sanitizer(case: Case) -> str:
+    """compute-sanitizer's verdict on the faulty run of the unchecked build."""
+    tool = ["compute-sanitizer", "--leak-check", "full", "--track-stream-ordered-races", "all"]
+    result = run(["timeout", "20", *tool, *case.command("plain", False)], {})
+    kinds = {"Invalid __": "access", "Malloc/Free": "free", "Use-after-free": "access", "Program hit": "API error"}
+    found = [name for text, name in kinds.items() if f"========= {text}" in result.stdout]
+    if not found and "========= Leaked" in result.stdout and any(kind == "leak" for _, kind in case.bugs):
+        found = ["leak"]
+    return found[0] if found else "missed"
+
+
+def print_comparison(cases: list[Case]) -> None:
+    with ThreadPoolExecutor(8) as pool:
+        theirs = pool.map(flagged_by_sanitizer, cases)
+        for case, verdict in zip(cases, theirs, strict=True):
+            kinds = ", ".join(dict.fromkeys(kind for _, kind in case.bugs))
+            print(f"| `{case.scenario or case.name}` | {kinds} | {verdict} |")
+
+
 def has_gpu() -> bool:
     try:
         return ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
@@ -109,12 +131,17 @@ def has_gpu() -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="run the tests whose names match")
-    pattern = parser.parse_args().pattern
+    parser.add_argument("--compare", action="store_true", help="run compute-sanitizer on the target gpu_tests_plain")
+    given = parser.parse_args()
+    pattern = given.pattern
     cases = [case for source in sorted(HERE.glob("sources/*.cu")) for case in read_cases(source)]
     tests = [variant for case in cases for variant in variants(case) if re.search(pattern, label_of(*variant))]
     if not has_gpu():
         print(f"No GPU.\n0 passed, 0 failed, {len(tests)} skipped")
         return SKIPPED
+    if given.compare:
+        print_comparison([case for case in cases if case.bugs and (HERE / f"{case.source.stem}.plain").exists()])
+        return 0
     # These fill the GPU's memory, so they cannot share it.
     alone = [test for test in tests if test[0].scenario == "held_blocks_give_way"]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:

@@ -27,6 +27,11 @@ typedef struct {
   long w;
 } Scalars;
 
+typedef struct {
+  char name[64];
+  Proof proof;
+} Twin;
+
 extern Channel *__gpubounds_channel;
 _Alignas(16) int dynamic[DYNAMIC_LIMIT];
 static Channel channel;
@@ -42,7 +47,9 @@ static struct {
 static long any_below(long limit) { return random() % limit; }
 
 static long any_scalar(void) {
-  static const long extremes[] = {0, -1, -5, INT32_MAX, INT32_MIN, INT32_MAX - 3, 1L << 30, (1L << 30) + 3, 65536, UINT32_MAX, 1L << 32, INT64_MAX};
+  static const long extremes[] = {
+      0,     -1,         -5,       INT32_MAX, INT32_MIN, INT32_MAX - 3, 1L << 30, (1L << 30) + 3,
+      65536, UINT32_MAX, 1L << 32, INT64_MAX};
   return any_below(8) ? any_below(24) : extremes[any_below(sizeof extremes / sizeof *extremes)];
 }
 
@@ -53,19 +60,27 @@ static void place(int object, int64_t lead, int64_t size) {
   Buffer *buffer = &oracle.buffers[object];
   char *base = object == OBJECT_DYNAMIC ? (char *)dynamic : arena + object * SLOT_BYTES + PADDING;
   *buffer = (Buffer){.base = base, .root = base + lead, .size = size};
-  if (object == OBJECT_DYNAMIC) machine.launch.dynamic_shared = size;
-  else blocks_add((Block){.object = {(uint64_t)base, size, (uint64_t)base + size + PADDING, OBJECT_BLOCK, SPACE_GLOBAL}});
+  if (object == OBJECT_DYNAMIC)
+    machine.launch.dynamic_shared = size;
+  else
+    blocks_add((Block){
+        .object = {(uint64_t)base, size, (uint64_t)base + size + PADDING, OBJECT_BLOCK, SPACE_GLOBAL}});
 }
 
 // Just large enough for what the last run asked, or a little too small: that is where a proof can be wrong.
 static void fit(int object) {
   const Buffer asked = oracle.buffers[object];
-  int64_t limit = object == OBJECT_DYNAMIC ? (int64_t)sizeof dynamic : any_below(4) ? 1 << 20 : SLOT_BYTES / 2 - 4 * PADDING;
+  int64_t limit = object == OBJECT_DYNAMIC ? (int64_t)sizeof dynamic
+                  : any_below(4)           ? 1 << 20
+                                           : SLOT_BYTES / 2 - 4 * PADDING;
   int64_t lead = object == OBJECT_DYNAMIC || asked.lowest < -limit ? 0 : (-asked.lowest + 3) / 4 * 4;
   int64_t after = asked.highest > limit ? 64 : asked.highest;
   if (!any_below(8)) lead = MAX(lead - 4, 0);
-  if (!any_below(5)) after = MAX(after - 1 - any_below(8), 0);
-  else if (!any_below(3)) after = MIN(2 * after + 64, limit);
+  int64_t shortfall = any_below(5) ? 0 : 1 + any_below(8);
+  if (shortfall)
+    after = MAX(after - shortfall, 0);
+  else if (!any_below(3))
+    after = MIN(2 * after + 64, limit);
   totals.large += lead + after > INT64_C(1) << 32;
   place(object, lead, MAX(lead + after, object != OBJECT_DYNAMIC));
 }
@@ -74,7 +89,8 @@ static void fit(int object) {
 static void fill_memory(unsigned seed) {
   for (int object = 0; object < BUFFERS; ++object) {
     int *words = (int *)oracle.buffers[object].base - (object == OBJECT_DYNAMIC ? 0 : PADDING / sizeof(int));
-    for (size_t i = 0; i < (object == OBJECT_DYNAMIC ? DYNAMIC_LIMIT : COMPARED_BYTES / sizeof(int)); ++i) words[i] = (int)((seed + i) * 2654435761U >> 27) - 3;
+    for (size_t i = 0; i < (object == OBJECT_DYNAMIC ? DYNAMIC_LIMIT : COMPARED_BYTES / sizeof(int)); ++i)
+      words[i] = (int)((seed + i) * 2654435761U >> 27) - 3;
   }
   int **rows = (int **)oracle.buffers[OBJECT_ROWS].root;
   rows[0] = (int *)oracle.buffers[OBJECT_ROW].root;
@@ -84,7 +100,8 @@ static void fill_memory(unsigned seed) {
 
 static size_t hash_memory(bool with_reads) {
   size_t hash = with_reads ? result[1] : 0;
-  for (int object = 0; object < OBJECT_DYNAMIC; ++object) hash = stbds_hash_bytes(oracle.buffers[object].base - PADDING, COMPARED_BYTES, hash);
+  for (int object = 0; object < OBJECT_DYNAMIC; ++object)
+    hash = stbds_hash_bytes(oracle.buffers[object].base - PADDING, COMPARED_BYTES, hash);
   return hash;
 }
 
@@ -95,8 +112,9 @@ static void run_grid(KernelFunction *kernel, const Spilled *extra) {
   ++machine.grid_number;
   for (machine.block.x = 0; machine.block.x < machine.launch.grid.x; ++machine.block.x)
     for (machine.thread.x = 0; machine.thread.x < machine.launch.block.x; ++machine.thread.x)
-      kernel((int *)buffers[OBJECT_A].root, (short *)buffers[OBJECT_B].root, (int *)buffers[OBJECT_PICKS].root, (int **)buffers[OBJECT_ROWS].root,
-             scalars.n, scalars.m, scalars.u, scalars.w, options(), result, *extra);
+      kernel((int *)buffers[OBJECT_A].root, (short *)buffers[OBJECT_B].root,
+             (int *)buffers[OBJECT_PICKS].root, (int **)buffers[OBJECT_ROWS].root, scalars.n, scalars.m,
+             scalars.u, scalars.w, options(), result, *extra);
 }
 
 // Returns false if the launch runs too long or is undefined.
@@ -114,15 +132,23 @@ static bool prove(Proof *proof) {
   Buffer *buffers = oracle.buffers;
   Options given = options();
   long *result_pointer = result;
-  machine.launch.arguments = (void *[]){&buffers[OBJECT_A].root, &buffers[OBJECT_B].root, &buffers[OBJECT_PICKS].root, &buffers[OBJECT_ROWS].root,
-                                        &scalars.n, &scalars.m, &scalars.u, &scalars.w, &given, (void *)&result_pointer};
-  proof_run(proof, &machine.launch);
-  return proof_holds(proof, find, NULL);
+  machine.launch.arguments = (void *[]){&buffers[OBJECT_A].root,
+                                        &buffers[OBJECT_B].root,
+                                        &buffers[OBJECT_PICKS].root,
+                                        &buffers[OBJECT_ROWS].root,
+                                        &scalars.n,
+                                        &scalars.m,
+                                        &scalars.u,
+                                        &scalars.w,
+                                        &given,
+                                        (void *)&result_pointer};
+  return proof_holds(proof, &machine.launch, find, NULL);
 }
 
 static void fail(const char *kernel, const char *what, unsigned line) {
-  printf("%s: %s (line %u) with grid=%u block=%u n=%d m=%d u=%u w=%ld k=%d\n", kernel, what, line, machine.launch.grid.x, machine.launch.block.x,
-         scalars.n, scalars.m, scalars.u, scalars.w, scalars.k);
+  printf("%s: %s (line %u) with grid=%u block=%u n=%d m=%d u=%u w=%ld k=%d\n", kernel, what, line,
+         machine.launch.grid.x, machine.launch.block.x, scalars.n, scalars.m, scalars.u, scalars.w,
+         scalars.k);
   exit(EXIT_FAILURE);
 }
 
@@ -141,7 +167,8 @@ static void compare_faults(const char *name) {
     if (oracle.faults[line] && !found[line]) fail(name, "a fault was missed", line);
 }
 
-static void run_instrumented(const char *name, const Spilled *extra, unsigned seed, size_t expected, bool with_reads) {
+static void run_instrumented(const char *name, const Spilled *extra, unsigned seed, size_t expected,
+                             bool with_reads) {
   memset(fault_log.records, 0, channel.records_used * sizeof(FaultRecord));
   memset(fault_log.text, 0, channel.text_used);
   memset(channel.faults, 0, sizeof channel.faults);
@@ -154,12 +181,14 @@ static void run_instrumented(const char *name, const Spilled *extra, unsigned se
 
 static void choose_launch(void) {
   long m = any_scalar();
-  scalars = (Scalars){(int)any_scalar(), (int)m > 0 ? (int)m : 1, (int)any_scalar(), any_scalar(), any_scalar()};
+  scalars =
+      (Scalars){(int)any_scalar(), (int)m > 0 ? (int)m : 1, (int)any_scalar(), any_scalar(), any_scalar()};
   machine.launch = (LaunchValues){.grid = {1 + any_below(3), 1, 1}, .block = {1 + any_below(12), 1, 1}};
-  for (int object = 0; object < BUFFERS; ++object) place(object, 0, object == OBJECT_PICKS ? 32 - 4 * !any_below(8) : 16);
+  for (int object = 0; object < BUFFERS; ++object)
+    place(object, 0, object == OBJECT_PICKS ? 32 - 4 * !any_below(8) : 16);
 }
 
-static void try_launch(const char *entry, const char *twin, KernelFunction *reference, Proof *proof) {
+static void try_launch(const char *entry, KernelFunction *reference, Twin *twins) {
   static const int fitted[] = {OBJECT_A, OBJECT_B, OBJECT_P, OBJECT_ROW, OBJECT_DYNAMIC};
   unsigned seed = random();
   choose_launch();
@@ -168,7 +197,8 @@ static void try_launch(const char *entry, const char *twin, KernelFunction *refe
   if (!run_oracle(reference, seed)) return;
   // Memory past what fill_memory resets keeps the writes of earlier runs.
   bool with_reads = true;
-  for (int object = 0; object < BUFFERS; ++object) with_reads &= oracle.buffers[object].size <= COMPARED_BYTES - PADDING;
+  for (int object = 0; object < BUFFERS; ++object)
+    with_reads &= oracle.buffers[object].size <= COMPARED_BYTES - PADDING;
   size_t expected = hash_memory(with_reads);
 
   TableUpdate update = table_image_update(&table);
@@ -178,10 +208,12 @@ static void try_launch(const char *entry, const char *twin, KernelFunction *refe
   run_instrumented(entry, &extra, seed, expected, with_reads);
   ++totals.compared;
   totals.faulty += oracle.has_fault;
-  if (proof->plan->flags & PLAN_NEEDS_NO_TWIN || !prove(proof)) return;
-  memcpy(extra.words, proof->extra, proof->extra_count * sizeof *proof->extra);
-  run_instrumented(twin, &extra, seed, expected, with_reads);
-  ++totals.twins;
+  FOR_EACH(twin, twins) {
+    if (!prove(&twin->proof)) continue;
+    memcpy(extra.words, twin->proof.extra, twin->proof.extra_count * sizeof *extra.words);
+    run_instrumented(twin->name, &extra, seed, expected, with_reads);
+    ++totals.twins;
+  }
 }
 
 static const char *name_with(char name[64], const char *prefix, int number, const char *suffix) {
@@ -189,23 +221,38 @@ static const char *name_with(char name[64], const char *prefix, int number, cons
   return name;
 }
 
+static void add_twin(Twin **twins, int number, const char *plan_suffix, const char *twin_suffix) {
+  Twin twin;
+  const Plan *plan = dlsym(RTLD_DEFAULT, name_with(twin.name, "", number, plan_suffix));
+  if (!dlsym(RTLD_DEFAULT, name_with(twin.name, "", number, twin_suffix))) return;
+  twin.proof = proof_create(plan);
+  arrput(*twins, twin);
+}
+
 int main(void) {
-  arena = mmap(NULL, BUFFERS * SLOT_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  arena = mmap(NULL, BUFFERS * SLOT_BYTES, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (arena == MAP_FAILED) return EXIT_FAILURE;
   __gpubounds_channel = &channel;
   channel.header.log = &fault_log;
   blocks_observe((BlockObserver){.on_change = on_change});
-  blocks_add((Block){.object = {(uint64_t)result, sizeof result, (uint64_t)result + sizeof result, OBJECT_BLOCK, SPACE_GLOBAL}});
+  blocks_add((Block){.object = {(uint64_t)result, sizeof result, (uint64_t)result + sizeof result,
+                                OBJECT_BLOCK, SPACE_GLOBAL}});
   char entry[64];
   char other[64];
   for (int number = 0; dlsym(RTLD_DEFAULT, name_with(entry, "", number, "")); ++number) {
-    KernelFunction *reference = (KernelFunction *)dlsym(RTLD_DEFAULT, name_with(other, "oracle_", number, ""));
-    Proof proof = proof_create(dlsym(RTLD_DEFAULT, name_with(other, "", number, PLAN_SUFFIX)));
+    KernelFunction *reference =
+        (KernelFunction *)dlsym(RTLD_DEFAULT, name_with(other, "oracle_", number, ""));
+    Twin *twins = NULL;
+    add_twin(&twins, number, PLAN_SUFFIX, TWIN_SUFFIX);
+    add_twin(&twins, number, CAUTIOUS_SUFFIX PLAN_SUFFIX, CAUTIOUS_SUFFIX TWIN_SUFFIX);
     srandom(number);
-    for (int launch = 0; launch < LAUNCHES; ++launch) try_launch(entry, name_with(other, "", number, TWIN_SUFFIX), reference, &proof);
-    proof_destroy(&proof);
+    for (int launch = 0; launch < LAUNCHES; ++launch) try_launch(entry, reference, twins);
+    FOR_EACH(twin, twins) proof_destroy(&twin->proof);
+    arrfree(twins);
     madvise(arena, BUFFERS * SLOT_BYTES, MADV_DONTNEED);
   }
-  printf("%ld launches agree with the oracle: %ld faulty, %ld also as twins, %ld blocks past 4 GiB\n", totals.compared, totals.faulty, totals.twins, totals.large);
+  printf("%ld launches agree with the oracle: %ld faulty, %ld also as twins, %ld blocks past 4 GiB\n",
+         totals.compared, totals.faulty, totals.twins, totals.large);
   return totals.faulty && totals.twins && totals.large ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -9,7 +9,9 @@ typedef struct {
   int z;
 } Options;
 
-#define PARAMETERS int *a, short *b, const int *picks, int *const *rows, int n, int m, unsigned u, long w, Options s, long *result
+#define PARAMETERS                                                                                           \
+  int *a, short *b, const int *picks, int *const *rows, int n, int m, unsigned u, long w, Options s,         \
+      long *result
 
 enum { OBJECT_A, OBJECT_B, OBJECT_PICKS, OBJECT_ROWS, OBJECT_P, OBJECT_ROW, OBJECT_DYNAMIC, BUFFERS };
 enum { TILE = 24, OWN = 8 };
@@ -39,7 +41,8 @@ template <class T> __attribute__((device)) T &element(T *start, long index) { re
 #define SHARED static
 #define REGISTER(name) register_##name()
 
-unsigned register_tid_x(void), register_tid_y(void), register_ctaid_x(void), register_ntid_x(void), register_ntid_y(void), register_nctaid_x(void);
+unsigned register_tid_x(void), register_tid_y(void), register_ctaid_x(void), register_ntid_x(void),
+    register_ntid_y(void), register_nctaid_x(void);
 extern int dynamic[];
 
 // These return whether the access is legal, and note its line if not.
@@ -47,10 +50,12 @@ int oracle_allows(int line, int object, const void *start, long index, int strid
 int oracle_allows_index(int line, long index, int count);
 void oracle_step(void);
 
-#define ALLOWS(object, start, index, width) oracle_allows(__LINE__, object, start, index, sizeof *(start), width)
+#define ALLOWS(object, start, index, width)                                                                  \
+  oracle_allows(__LINE__, object, start, index, sizeof *(start), width)
 #define READ(object, start, index) (ALLOWS(object, start, index, sizeof *(start)) ? (start)[index] : 0)
 #define READ_BY_CALL READ
-#define READ_WIDE(object, start, index) (ALLOWS(object, start, index, sizeof(long)) ? *(const long *)((start) + (index)) : 0)
+#define READ_WIDE(object, start, index)                                                                      \
+  (ALLOWS(object, start, index, sizeof(long)) ? *(const long *)((start) + (index)) : 0)
 #define WRITE(object, start, index) (ALLOWS(object, start, index, sizeof *(start)) ? (start)[index] = 7 : 0)
 #define TOUCH(array, count, index) oracle_allows_index(__LINE__, index, count)
 #define STEP oracle_step();

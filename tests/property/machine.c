@@ -4,10 +4,12 @@
 
 Machine machine;
 
-#define SPECIAL_REGISTER(name, value) \
-  unsigned register_##name(void) { return value; } \
+#define SPECIAL_REGISTER(name, value)                                                                        \
+  unsigned register_##name(void) { return value; }                                                           \
   unsigned nvvm_read_ptx_sreg_##name(void) { return value; }
-#define SPECIAL_INDEX(name, index) SPECIAL_REGISTER(name##_x, (index).x) SPECIAL_REGISTER(name##_y, (index).y) SPECIAL_REGISTER(name##_z, (index).z)
+#define SPECIAL_INDEX(name, index)                                                                           \
+  SPECIAL_REGISTER(name##_x, (index).x)                                                                      \
+  SPECIAL_REGISTER(name##_y, (index).y) SPECIAL_REGISTER(name##_z, (index).z)
 
 SPECIAL_INDEX(tid, machine.thread)
 SPECIAL_INDEX(ctaid, machine.block)
@@ -18,5 +20,4 @@ SPECIAL_REGISTER(dynamic_smem_size, machine.launch.dynamic_shared)
 
 bool nvvm_isspacep_shared(void) { return false; }
 bool nvvm_isspacep_local(void) { return false; }
-void nvvm_membar_sys(void) {}
 void nvvm_exit(void) { abort(); }

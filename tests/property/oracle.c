@@ -17,7 +17,8 @@ int oracle_allows(int line, int object, const void *start, long index, int strid
   buffer->lowest = MIN(buffer->lowest, from_root);
   buffer->highest = MAX(buffer->highest, MIN(from_root, INT64_MAX - width) + width);
   if (address % width) return note(line, FAULT_MISALIGNED);
-  bool is_inside = buffer->size >= width && address - (uint64_t)buffer->base <= (uint64_t)(buffer->size - width);
+  bool is_inside =
+      buffer->size >= width && address - (uint64_t)buffer->base <= (uint64_t)(buffer->size - width);
   return is_inside || note(line, FAULT_OUT_OF_BOUNDS);
 }
 
@@ -37,3 +38,4 @@ void __ubsan_handle_mul_overflow_minimal(void) { oracle.has_overflowed = true; }
 void __ubsan_handle_negate_overflow_minimal(void) { oracle.has_overflowed = true; }
 void __ubsan_handle_divrem_overflow_minimal(void) { oracle.has_overflowed = true; }
 void __ubsan_handle_shift_out_of_bounds_minimal(void) { oracle.has_overflowed = true; }
+void __ubsan_handle_pointer_overflow_minimal(void) { oracle.has_overflowed = true; }

@@ -8,7 +8,10 @@
 
 enum { EXIT_WRONG_RESULT = 2, EXIT_SKIPPED = 77 };
 
-#define REQUIRE(condition) ((condition) ? void() : (std::printf("%s:%d: not true: %s\n", __FILE__, __LINE__, #condition), std::exit(EXIT_WRONG_RESULT)))
+#define REQUIRE(condition)                                                                                   \
+  ((condition) ? void()                                                                                      \
+               : (std::printf("%s:%d: not true: %s\n", __FILE__, __LINE__, #condition),                      \
+                  std::exit(EXIT_WRONG_RESULT)))
 #define OK(call) REQUIRE((call) == 0)
 
 template <class T> class Buffer {
@@ -17,7 +20,9 @@ public:
     OK(cudaMalloc(&data, count * sizeof(T)));
     OK(cudaMemset(data, 0, count * sizeof(T)));
   }
-  explicit Buffer(const std::vector<T> &values) : Buffer(values.size()) { OK(cudaMemcpy(data, values.data(), count * sizeof(T), cudaMemcpyHostToDevice)); }
+  explicit Buffer(const std::vector<T> &values) : Buffer(values.size()) {
+    OK(cudaMemcpy(data, values.data(), count * sizeof(T), cudaMemcpyHostToDevice));
+  }
   explicit Buffer(std::initializer_list<T> values) : Buffer(std::vector<T>(values)) {}
   Buffer(const Buffer &) = delete;
   ~Buffer() { cudaFree(data); }
@@ -32,4 +37,3 @@ public:
   T *data = nullptr;
   size_t count;
 };
-

@@ -14,10 +14,13 @@ static int invalid_value(int *device) { return (void)device, CUDA_ERROR_INVALID_
 static const Cudart cudart = {.get_last_error = no_error, .get_device = invalid_value};
 
 // The fakes take the four words that the runtime passes on to any allocator.
-static int real_malloc(uint64_t *pointer, size_t size, uintptr_t third, uintptr_t fourth) { return (void)third, (void)fourth, fake_allocate(pointer, size); }
+static int real_malloc(uint64_t *pointer, size_t size, uintptr_t third, uintptr_t fourth) {
+  return (void)third, (void)fourth, fake_allocate(pointer, size);
+}
 static int real_free(uint64_t pointer, CUstream stream) { return (void)stream, fake_free(pointer); }
 
-__attribute__((noinline, no_sanitize("function"))) static int call(ApiImport *import, uint64_t first, uint64_t second) {
+__attribute__((noinline, no_sanitize("function"))) static int call(ApiImport *import, uint64_t first,
+                                                                   uint64_t second) {
   uint64_t arguments[4] = {first, second};
   int (*function)(uint64_t, uint64_t, uint64_t, uint64_t) = enter_from_checked_code(import, NULL, arguments);
   return leave_from_checked_code(function(first, second, 0, 0));
@@ -103,9 +106,10 @@ TEST(many_threads_allocate_and_free) {
 }
 
 int run_allocation_tests(void) {
-  const struct CMUnitTest tests[] = {
-      cmocka_unit_test_setup(a_freed_address_is_held_back, set_up), cmocka_unit_test_setup(bad_frees_fail_and_are_reported, set_up),
-      cmocka_unit_test_setup(padding_and_held_blocks_give_way, set_up), cmocka_unit_test_setup(a_live_block_is_a_leak, set_up),
-      cmocka_unit_test_setup(many_threads_allocate_and_free, set_up)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test_setup(a_freed_address_is_held_back, set_up),
+                                     cmocka_unit_test_setup(bad_frees_fail_and_are_reported, set_up),
+                                     cmocka_unit_test_setup(padding_and_held_blocks_give_way, set_up),
+                                     cmocka_unit_test_setup(a_live_block_is_a_leak, set_up),
+                                     cmocka_unit_test_setup(many_threads_allocate_and_free, set_up)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

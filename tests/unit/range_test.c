@@ -4,7 +4,8 @@
 __extension__ typedef __int128 Wide;
 
 static int64_t any_end(void) {
-  static const int64_t edges[] = {0, 0, 0, 0, INT32_MAX, INT32_MIN, INT64_C(1) << 32, INT64_C(1) << 62, INT64_MAX - 9, INT64_MIN + 9};
+  static const int64_t edges[] = {
+      0, 0, 0, 0, INT32_MAX, INT32_MIN, INT64_C(1) << 32, INT64_C(1) << 62, INT64_MAX - 9, INT64_MIN + 9};
   return edges[any_between(0, 9)] + any_between(-9, 9);
 }
 
@@ -57,7 +58,8 @@ TEST(results_hold_every_value) {
     Wide value = 0;
     if (!compute(op, any_member(a), any_member(b), &value)) continue;
     if ((range.lo != INT64_MIN && value < range.lo) || (range.hi != INT64_MAX && value > range.hi))
-      fail_msg("operation %d on [%ld, %ld] and [%ld, %ld] gave [%ld, %ld]", op, a.lo, a.hi, b.lo, b.hi, range.lo, range.hi);
+      fail_msg("operation %d on [%ld, %ld] and [%ld, %ld] gave [%ld, %ld]", op, a.lo, a.hi, b.lo, b.hi,
+               range.lo, range.hi);
   }
 }
 
@@ -77,18 +79,24 @@ TEST(single_values_are_exact) {
 TEST(a_window_holds_just_the_legal_indices) {
   srandom(3);
   for (int round = 0; round < 20000; ++round) {
-    PlanWindow window = {.offset = any_between(-9, 9), .stride = any_between(1, 12), .width = any_between(1, 8), .index = any_between(0, 1)};
+    PlanWindow window = {.offset = any_between(-9, 9),
+                         .stride = any_between(1, 12),
+                         .width = any_between(1, 8),
+                         .index = any_between(0, 1)};
     int64_t start = any_between(-40, 40);
     int64_t size = any_between(0, 60);
     IndexRange range = indices_inside(window, start, size);
     uint32_t index = any_between(-60, 120);
-    int64_t at = window.offset + (window.index == INDEX_SIGNED_32 ? (int32_t)index : (int64_t)index) * window.stride;
-    assert_int_equal((uint32_t)(index - range.first) < range.count, at >= start && at + window.width <= start + size);
+    int64_t at =
+        window.offset + (window.index == INDEX_SIGNED_32 ? (int32_t)index : (int64_t)index) * window.stride;
+    assert_int_equal((uint32_t)(index - range.first) < range.count,
+                     at >= start && at + window.width <= start + size);
   }
 }
 
 int run_range_tests(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(results_hold_every_value), cmocka_unit_test(single_values_are_exact),
+  const struct CMUnitTest tests[] = {cmocka_unit_test(results_hold_every_value),
+                                     cmocka_unit_test(single_values_are_exact),
                                      cmocka_unit_test(a_window_holds_just_the_legal_indices)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,7 +10,8 @@ static char text[4096];
 
 static const char *rendered(Error error) {
   FILE *out = fmemopen(text, sizeof text, "w");
-  arrput(error.frames, ((Frame){.function = "_Z9atomicAddPff", .file = "/cuda/atomics.h", .line = 3, .is_library = true}));
+  arrput(error.frames,
+         ((Frame){.function = "_Z9atomicAddPff", .file = "/cuda/atomics.h", .line = 3, .is_library = true}));
   arrput(error.frames, ((Frame){.function = "_Z5scalePfi", .file = "app.cu", .line = 12, .column = 9}));
   render_error(out, &error);
   fclose(out);
@@ -19,20 +20,29 @@ static const char *rendered(Error error) {
 }
 
 static Error overrun_at(int64_t offset) {
-  return (Error){.kind = FAULT_OUT_OF_BOUNDS, .is_on_device = true, .address = 0x7f3a5c000000 + offset, .size = 4, .count = 24, .flags = SITE_WRITES,
-                 .thread = {232, 0, 0}, .block = {3, 0, 0}, .object = {.base = 0x7f3a5c000000, .size = 4000}};
+  return (Error){.kind = FAULT_OUT_OF_BOUNDS,
+                 .is_on_device = true,
+                 .address = 0x7f3a5c000000 + offset,
+                 .size = 4,
+                 .count = 24,
+                 .flags = SITE_WRITES,
+                 .thread = {232, 0, 0},
+                 .block = {3, 0, 0},
+                 .object = {.base = 0x7f3a5c000000, .size = 4000}};
 }
 
 TEST(an_overrun_reads_like_compute_sanitizers) {
-  assert_string_equal(rendered(overrun_at(4000)), "========= Invalid __global__ write of size 4 bytes [out-of-bounds]\n"
-                                                  "=========     at scale(float*, int) in app.cu:12:9\n"
-                                                  "=========     by thread (232,0,0) in block (3,0,0), and 23 more threads\n"
-                                                  "=========     Address 0x7f3a5c000fa0 is 0 bytes after a 4000-byte block\n");
+  assert_string_equal(rendered(overrun_at(4000)),
+                      "========= Invalid __global__ write of size 4 bytes [out-of-bounds]\n"
+                      "=========     at scale(float*, int) in app.cu:12:9\n"
+                      "=========     by thread (232,0,0) in block (3,0,0), and 23 more threads\n"
+                      "=========     Address 0x7f3a5c000fa0 is 0 bytes after a 4000-byte block\n");
 }
 
 TEST(positions_before_and_across_the_end) {
   assert_non_null(strstr(rendered(overrun_at(-4)), "is 4 bytes before a 4000-byte block\n"));
-  assert_non_null(strstr(rendered(overrun_at(3997)), "is 3997 bytes inside a 4000-byte block, and the access ends 1 byte after it\n"));
+  assert_non_null(strstr(rendered(overrun_at(3997)),
+                         "is 3997 bytes inside a 4000-byte block, and the access ends 1 byte after it\n"));
 }
 
 TEST(long_names_lose_their_template_arguments) {
@@ -55,7 +65,9 @@ TEST(options_are_parsed_or_explained) {
 }
 
 int run_report_tests(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(an_overrun_reads_like_compute_sanitizers), cmocka_unit_test(positions_before_and_across_the_end),
-                                     cmocka_unit_test(long_names_lose_their_template_arguments), cmocka_unit_test(options_are_parsed_or_explained)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(an_overrun_reads_like_compute_sanitizers),
+                                     cmocka_unit_test(positions_before_and_across_the_end),
+                                     cmocka_unit_test(long_names_lose_their_template_arguments),
+                                     cmocka_unit_test(options_are_parsed_or_explained)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,7 +29,8 @@ static void publish(void) {
 static void change_at(uint64_t address) {
   Block *block = block_at(address);
   uint64_t size = any_between(0, 20) ? any_between(1, 3000) : any_between(1, 1 << 20);
-  Block added = {.object = {address, size, address + size + 256 * any_between(0, 1), OBJECT_BLOCK, SPACE_GLOBAL}};
+  Block added = {
+      .object = {address, size, address + size + 256 * any_between(0, 1), OBJECT_BLOCK, SPACE_GLOBAL}};
   int choice = block ? any_between(0, 3) : 0;
   if (choice == 1) {
     blocks_remove(slice_or_block_at(address));
@@ -51,9 +52,11 @@ static void expect_agreement_at(uint64_t address) {
   const Object *found = table_seek(table, address);
   Object expected = known_object_at(address);
   assert_int_equal(found && found->base <= address, object_is_known(expected));
-  if (object_is_known(expected)) assert_true(found->base == expected.base && found->size == expected.size && found->kind == expected.kind);
+  if (object_is_known(expected))
+    assert_true(found->base == expected.base && found->size == expected.size && found->kind == expected.kind);
   TableShortcut shortcut = table->shortcuts[table_shortcut(address)];
-  if (address - shortcut.base < shortcut.size) assert_true(object_is_live(expected) && shortcut.base == expected.base && shortcut.size == expected.size);
+  if (address - shortcut.base < shortcut.size)
+    assert_true(object_is_live(expected) && shortcut.base == expected.base && shortcut.size == expected.size);
 }
 
 TEST(the_device_sees_what_the_host_knows) {
@@ -63,7 +66,8 @@ TEST(the_device_sees_what_the_host_knows) {
   for (int round = 0; round < 400; ++round) {
     for (int i = 0; i < 40; ++i) change_at(changed[i] = START + any_between(0, SPAN / 256) * 256);
     publish();
-    for (int i = 0; i < 200; ++i) expect_agreement_at(i % 2 ? START + any_between(-1000, SPAN) : changed[i % 40] + any_between(-1, 1));
+    for (int i = 0; i < 200; ++i)
+      expect_agreement_at(i % 2 ? START + any_between(-1000, SPAN) : changed[i % 40] + any_between(-1, 1));
   }
   for (Block *block = NULL; (block = first_block_from(0));) blocks_remove(block);
   assert_int_equal(block_count(), 0);
@@ -103,7 +107,8 @@ TEST(clocks_join_and_forget) {
 }
 
 int run_table_tests(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(the_device_sees_what_the_host_knows), cmocka_unit_test(roots_reach_only_their_own_objects),
+  const struct CMUnitTest tests[] = {cmocka_unit_test(the_device_sees_what_the_host_knows),
+                                     cmocka_unit_test(roots_reach_only_their_own_objects),
                                      cmocka_unit_test(clocks_join_and_forget)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -68,13 +68,17 @@ SCENARIO(nvtx_regions) {
   Buffer<int> pool(1024);
   nvtxDomainHandle_t domain = nvtxDomainCreateA("pool");
   nvtxMemVirtualRangeDesc_t whole = {4096, pool.data};
-  nvtxMemHeapDesc_t heap = {NVTX_EXT_COMPATID_MEM, sizeof heap, 0, NVTX_MEM_HEAP_USAGE_TYPE_SUB_ALLOCATOR, NVTX_MEM_TYPE_VIRTUAL_ADDRESS, sizeof whole, &whole};
+  nvtxMemHeapDesc_t heap = {NVTX_EXT_COMPATID_MEM,         sizeof heap,  0,     NVTX_MEM_HEAP_USAGE_TYPE_SUB_ALLOCATOR,
+                            NVTX_MEM_TYPE_VIRTUAL_ADDRESS, sizeof whole, &whole};
   nvtxMemVirtualRangeDesc_t parts[] = {{256, pool.data + 64}, {256, pool.data + 128}};
-  nvtxMemRegionsRegisterBatch_t regions = {NVTX_EXT_COMPATID_MEM, sizeof regions, NVTX_MEM_TYPE_VIRTUAL_ADDRESS, nvtxMemHeapRegister(domain, &heap), 2, sizeof *parts, parts};
+  nvtxMemRegionsRegisterBatch_t regions = {
+      NVTX_EXT_COMPATID_MEM, sizeof regions, NVTX_MEM_TYPE_VIRTUAL_ADDRESS, nvtxMemHeapRegister(domain, &heap), 2,
+      sizeof *parts,         parts};
   nvtxMemRegionsRegister(domain, &regions);
   mark<<<1, 65 - fixed>>>(pool.data + 64, 0); // BUG: out-of-bounds
   nvtxMemRegionRef_t second = {pool.data + 128};
-  nvtxMemRegionsUnregisterBatch_t returned = {NVTX_EXT_COMPATID_MEM, sizeof returned, NVTX_MEM_REGION_REF_TYPE_POINTER, 1, sizeof second, &second};
+  nvtxMemRegionsUnregisterBatch_t returned = {
+      NVTX_EXT_COMPATID_MEM, sizeof returned, NVTX_MEM_REGION_REF_TYPE_POINTER, 1, sizeof second, &second};
   if (!fixed) nvtxMemRegionsUnregister(domain, &returned);
   mark<<<1, 1>>>(pool.data + 128, 0); // BUG: use-after-free
 }
@@ -189,7 +193,8 @@ SCENARIO(copies_leave_block) {
   REQUIRE(cudaMemcpyAsync(host, p, size, cudaMemcpyDeviceToHost) == expected); // BUG: out-of-bounds
   REQUIRE(cudaMemset(p + 1, 0, size - 4) == expected); // BUG: out-of-bounds
   REQUIRE(cudaMemset2D(p, 4, 0, 4, size / 4) == expected); // BUG: out-of-bounds
-  REQUIRE(cudaMemset3D(make_cudaPitchedPtr(p, 4, 4, 1), 0, make_cudaExtent(4, 1, size / 4)) == expected); // BUG: out-of-bounds
+  const cudaPitchedPtr volume = make_cudaPitchedPtr(p, 4, 4, 1);
+  REQUIRE(cudaMemset3D(volume, 0, make_cudaExtent(4, 1, size / 4)) == expected); // BUG: out-of-bounds
 }
 
 SCENARIO(copy_after_free) {
@@ -282,7 +287,8 @@ SCENARIO(zero_as_loop_step) {
 __global__ void wait_for_flag(volatile int *flag, const int *which) {
   if (threadIdx.x == 32) flag[*which] = 1; // BUG: out-of-bounds
   if (threadIdx.x == 0)
-    while (!*flag) {}
+    while (!*flag) {
+    }
   __syncthreads();
 }
 SCENARIO(dropped_write_keeps_others_waiting) {
@@ -292,7 +298,8 @@ SCENARIO(dropped_write_keeps_others_waiting) {
 }
 
 __global__ void spin_until_set(const volatile int *flag) {
-  while (!*flag) {}
+  while (!*flag) {
+  }
 }
 // OPTIONS: hang_seconds=2
 // EXPECT: The GPU has been busy
@@ -305,9 +312,7 @@ SCENARIO(later_kernel_never_ends) {
 
 __device__ int last_words[2];
 __global__ void write_last_words(int i) { last_words[i] = 1; } // BUG: out-of-bounds
-SCENARIO(no_synchronization_before_exit) {
-  write_last_words<<<1, 1>>>(2 - fixed);
-}
+SCENARIO(no_synchronization_before_exit) { write_last_words<<<1, 1>>>(2 - fixed); }
 
 __global__ void trap_after_fault(int *p, const int *which, bool fixed) {
   p[*which] = 1; // BUG: out-of-bounds

@@ -80,7 +80,8 @@ SCENARIO(graph_updated_whole) {
   cudaGraphExec_t executable = nullptr;
   cudaGraphExecUpdateResultInfo outcome;
   for (long first : {0, 4 - fixed}) {
-    cudaGraph_t graph = capture(cudaStreamPerThread, [&] { mark<<<1, 1, 0, cudaStreamPerThread>>>(p, first); }); // BUG: out-of-bounds
+    cudaGraph_t graph =
+        capture(cudaStreamPerThread, [&] { mark<<<1, 1, 0, cudaStreamPerThread>>>(p, first); }); // BUG: out-of-bounds
     OK(executable ? cudaGraphExecUpdate(executable, graph, &outcome) : cudaGraphInstantiate(&executable, graph));
     OK(cudaGraphDestroy(graph));
     OK(cudaGraphLaunch(executable, nullptr));
@@ -93,7 +94,8 @@ SCENARIO(graph_outlives_block_and_source) {
   int *p = nullptr;
   cudaGraphExec_t executable = nullptr;
   OK(cudaMalloc(&p, 4));
-  cudaGraph_t graph = capture(cudaStreamPerThread, [&] { mark<<<1, 1, 0, cudaStreamPerThread>>>(p, 0); }); // BUG: use-after-free
+  cudaGraph_t graph =
+      capture(cudaStreamPerThread, [&] { mark<<<1, 1, 0, cudaStreamPerThread>>>(p, 0); }); // BUG: use-after-free
   OK(cudaGraphInstantiate(&executable, graph));
   OK(cudaGraphDestroy(graph));
   OK(cudaGraphLaunch(executable, nullptr));

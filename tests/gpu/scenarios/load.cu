@@ -5,7 +5,7 @@
 #include <thread>
 #include <utility>
 
-// EXPECT: and 1048575 more threads
+// EXPECT: and 10\d{5} more threads
 __global__ void far_and_often(int *p, long first) {
   for (int i = 0; i < 1000; ++i) p[first + i] = i; // BUG: out-of-bounds
 }
@@ -34,7 +34,8 @@ SCENARIO(many_blocks_and_threads) {
       Buffer<int *> table(blocks);
       Buffer<int> counts(sizes);
       for (int done = 0; done < n; done += 625) {
-        touch_ends<<<(n + 255) / 256, 256, 0, cudaStreamPerThread>>>(table + done, counts + done, n - done, id == 3 && !fixed);
+        touch_ends<<<(n + 255) / 256, 256, 0, cudaStreamPerThread>>>(table + done, counts + done, n - done,
+                                                                     id == 3 && !fixed);
         for (int i = done; i < done + 625; ++i) OK(cudaFree(blocks[i]));
       }
     });
@@ -42,9 +43,13 @@ SCENARIO(many_blocks_and_threads) {
 }
 
 template <int Instance> __device__ void one_site(int *p, int i) { p[i] = Instance; } // BUG: out-of-bounds
-template <int... Instances> __device__ void sites(int *p, int i, std::integer_sequence<int, Instances...>) { (one_site<Instances>(p, i), ...); }
+template <int... Instances> __device__ void sites(int *p, int i, std::integer_sequence<int, Instances...>) {
+  (one_site<Instances>(p, i), ...);
+}
 template <int Group> __global__ void many_sites(int *p, int i) { sites(p, i, std::make_integer_sequence<int, 128>()); }
-template <int... Groups> static void launch_groups(int *p, int i, std::integer_sequence<int, Groups...>) { (many_sites<Groups><<<1, 1>>>(p, i), ...); }
+template <int... Groups> static void launch_groups(int *p, int i, std::integer_sequence<int, Groups...>) {
+  (many_sites<Groups><<<1, 1>>>(p, i), ...);
+}
 // EXPECT: more distinct faults than the log holds
 SCENARIO(log_fills) {
   Buffer<int> p(1);

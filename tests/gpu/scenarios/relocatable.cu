@@ -12,9 +12,7 @@ SCENARIO(call_into_other_file) {
 }
 
 static __global__ void index_elsewhere(int i) { table_elsewhere[i] = 1; } // BUG: out-of-bounds
-SCENARIO(variable_of_other_file) {
-  index_elsewhere<<<1, 1>>>(8 - fixed);
-}
+SCENARIO(variable_of_other_file) { index_elsewhere<<<1, 1>>>(8 - fixed); }
 
 __global__ void child(int *p) { p[threadIdx.x] = 1; } // BUG: out-of-bounds
 __global__ void parent(int *p, int n) { child<<<1, n>>>(p); }

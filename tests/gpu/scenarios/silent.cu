@@ -136,7 +136,8 @@ SCENARIO(library_calls) {
 }
 
 __global__ void wait_a_while() {
-  for (long long start = clock64(); clock64() - start < 100000000;) {}
+  for (long long start = clock64(); clock64() - start < 100000000;) {
+  }
 }
 SCENARIO(answers_are_not_errors) {
   wait_a_while<<<1, 1>>>();
@@ -199,4 +200,15 @@ SCENARIO(busy_device_heap) {
   Buffer<int> failures(1);
   churn_heap<<<32, 128>>>(failures);
   REQUIRE(failures.read()[0] == 0);
+}
+
+__device__ __noinline__ int count_down(int *p, int n) { return n ? count_down(p, n - 1) * 3 % 7 + ++p[n] : 0; }
+__global__ void recurse(int *p, int n) { *p = count_down(p, n); }
+SCENARIO(recursion_near_stack_limit) {
+  Buffer<int> p(100);
+  size_t limit = 0;
+  OK(cudaDeviceSetLimit(cudaLimitStackSize, 4096));
+  recurse<<<1, 1>>>(p, 99);
+  OK(cudaDeviceGetLimit(&limit, cudaLimitStackSize));
+  REQUIRE(p.read()[99] == 1 && limit == 4096);
 }

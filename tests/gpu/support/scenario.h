@@ -1,6 +1,7 @@
 // `program NAME` runs a scenario with its faults, and `program NAME fixed` without them.
 // A line that must be reported ends in a BUG comment. An EXPECT comment gives a pattern for the faulty run's
-// report. Both belong to the scenario that they stand in or before.
+// report, and OPTIONS and STATUS comments its options and its exit status. All belong to the scenario that they stand
+// in or before.
 #pragma once
 
 #include "buffer.h"
@@ -15,9 +16,9 @@ inline std::map<std::string, Scenario> &scenarios() {
   return all;
 }
 
-#define SCENARIO(name) \
-  static void name(bool); \
-  static const bool name##_is_listed = scenarios().emplace(#name, name).second; \
+#define SCENARIO(name)                                                                                                 \
+  static void name(bool);                                                                                              \
+  static const bool name##_is_listed = scenarios().emplace(#name, name).second;                                        \
   static void name([[maybe_unused]] bool fixed)
 
 // Sets p[first] and the elements after it, one for each thread.

@@ -1,0 +1,85 @@
+// However a run ends, the faults so far are reported.
+#include "scenario.h"
+
+#include <cassert>
+#include <csignal>
+#include <gpubounds.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+__global__ void overrun(int *p, const int *which) { p[*which] = 1; }
+
+// Nothing here waits for the kernel, so no report is due yet.
+static void launch_fault(bool fixed) {
+  static Buffer<int> p(1), which({fixed ? 0 : 1});
+  overrun<<<1, 1>>>(p, which);
+}
+
+// STATUS: -11
+// EXPECT: The host crashed with SIGSEGV at address 0x8\n=+ +at host_crashes\(bool\) in \S*endings.cu:\d+
+// EXPECT: The last kernels launched, newest first:\n=+ +overrun\(int\*, int const\*\)
+// EXPECT: ERROR SUMMARY: 1 error
+SCENARIO(host_crashes) {
+  launch_fault(fixed); // BUG: out-of-bounds
+  if (!fixed) *(volatile int *)8 = 1;
+}
+
+// STATUS: -6
+// EXPECT: The host crashed with SIGABRT
+SCENARIO(host_aborts) {
+  launch_fault(fixed); // BUG: out-of-bounds
+  if (!fixed) std::abort();
+}
+
+// STATUS: -2
+SCENARIO(host_is_interrupted) {
+  std::signal(SIGINT, SIG_DFL);
+  launch_fault(fixed); // BUG: out-of-bounds
+  if (!fixed) std::raise(SIGINT);
+}
+
+static void own_handler(int) {
+  const char text[] = "the program's own handler ran\n";
+  _exit(write(STDERR_FILENO, text, sizeof text - 1) > 0 ? 9 : 10);
+}
+// STATUS: 9
+// EXPECT: The host crashed(.*\n)*the program's own handler ran
+SCENARIO(program_has_handler) {
+  OK(cudaFree(nullptr));
+  std::signal(SIGSEGV, own_handler);
+  launch_fault(fixed); // BUG: out-of-bounds
+  if (!fixed) *(volatile int *)8 = 1;
+}
+
+__global__ void insist(bool fixed) { assert(fixed); }
+SCENARIO(device_assertion_fails) {
+  launch_fault(fixed); // BUG: out-of-bounds
+  insist<<<1, 1>>>(fixed);
+  cudaDeviceSynchronize(); // BUG: api-error
+}
+
+__global__ GPUBOUNDS_UNCHECKED void write_anywhere(int *p) { *p = 1; }
+SCENARIO(unchecked_code_kills_context) {
+  launch_fault(fixed); // BUG: out-of-bounds
+  if (!fixed) write_anywhere<<<1, 1>>>(nullptr);
+  cudaDeviceSynchronize(); // BUG: api-error
+}
+
+// EXPECT: \A(?!(.*\n)*.*ERROR SUMMARY(.*\n)+.*ERROR SUMMARY)
+SCENARIO(child_is_forked) {
+  int status = 0;
+  launch_fault(fixed); // BUG: out-of-bounds
+  gpubounds_expect_failures_begin(); // The child's static destructors find no CUDA.
+  if (!fork()) std::exit(0);
+  gpubounds_expect_failures_end();
+  wait(&status);
+  REQUIRE(status == 0);
+}
+
+// OPTIONS: halt_on_error=1:exitcode=5
+// STATUS: 5
+SCENARIO(halts_on_first_error) {
+  launch_fault(fixed); // BUG: out-of-bounds
+  OK(cudaDeviceSynchronize());
+  cudaSetDevice(fixed ? 0 : 99);
+}
