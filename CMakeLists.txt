@@ -23,8 +23,9 @@ include(cmake/dependencies.cmake)
 add_subdirectory(runtime)
 add_subdirectory(pass)
 add_subdirectory(clang-plugin)
+add_subdirectory(tools)
 
-install(TARGETS gpubounds gpubounds_rt LIBRARY DESTINATION lib)
+install(TARGETS gpubounds gpubounds_rt gpubounds_command LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
 install(FILES include/gpubounds.h DESTINATION include)
 
 if(GPUBOUNDS_TESTS)

@@ -19,6 +19,8 @@ string(REGEX REPLACE ".* ([0-9]+)[0-9][0-9][0-9]$" "\\1" CUDA_MAJOR_VERSION "${C
 find_path(CUPTI_INCLUDE_DIR cupti.h HINTS ${CUDA_ROOT}/include ${CUDA_ROOT}/extras/CUPTI/include REQUIRED)
 find_path(STB_INCLUDE_DIR stb_ds.h PATH_SUFFIXES stb REQUIRED)
 
+# The libraries of the runtime are linked statically: the machine that runs a program may have none of them.
+find_library(JSON_LIBRARY libjson-c.a REQUIRED)
 # GCC ships libbacktrace beside its own libraries.
 execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libbacktrace.a
                 OUTPUT_VARIABLE gcc_backtrace OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -18,6 +18,7 @@ endfunction()
 
 add_subdirectory(unit)
 add_subdirectory(compile)
+add_subdirectory(reports)
 add_subdirectory(property)
 add_subdirectory(gpu)
 add_subdirectory(bench)

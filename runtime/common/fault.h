@@ -14,7 +14,7 @@
   X(FAULT_API_ERROR, "api-error")
 
 #define FAULT_ENUMERATOR(kind, name) kind,
-typedef enum { FAULT_KINDS(FAULT_ENUMERATOR) } FaultKind;
+typedef enum { FAULT_KINDS(FAULT_ENUMERATOR) FAULT_KIND_COUNT } FaultKind;
 
 #define FAULT_NAME(kind, name) name,
 static inline const char *fault_name(FaultKind kind) {

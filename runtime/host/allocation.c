@@ -80,6 +80,7 @@ static Block *track(Call *call, uint64_t base, uint64_t size, uint64_t padding) 
                  .buffer_id = buffer_id_at(base),
                  .allocation = trace_of(call),
                  .waste = memory_for(size + padding) - memory_for(size)};
+  block.allocator = call->hooks->name;
   block.is_own = !call->is_by_library;
   if (block.source == SOURCE_POOL && is_capturing(allocation_stream(call))) return add_graph_block(block);
   total_waste += block.waste;
@@ -97,6 +98,7 @@ static bool reuse_held_block(Call *call, const Context *context, uint64_t *point
   Block *block = recycle_block(context, source_of(call), size + DISPLACEMENT_LIMIT, flavour_of(call));
   if (!block) return false;
   block->allocation = trace_of(call);
+  block->allocator = call->hooks->name;
   block->object.size = size;
   block->object.kind = OBJECT_BLOCK;
   blocks_changed(block);

@@ -1,5 +1,6 @@
 #include "api_errors.h"
 
+#include "common/array.h"
 #include "hooks.h"
 #include "report/errors.h"
 #include "report/options.h"
@@ -8,12 +9,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Naming a stack takes long, so a loop that repeats a fault does it once.
+static bool is_first_from(const Trace *trace, const Error *error) {
+  static struct {
+    uint64_t key;
+    bool value;
+  } *seen;
+  uint64_t key =
+      (uintptr_t)trace ^ (uint64_t)(error->result + error->kind) << 48 ^ (uint64_t)error->flags << 60;
+  bool is_first = !hmget(seen, key);
+  hmput(seen, key, true);
+  return is_first;
+}
+
 void report_misuse(Call *call, Error error) {
+  call->is_reported = true;
+  if (!is_first_from(trace_of(call), &error)) return;
   char *name = strndup(call->name, length_without_suffix(call->name));
   error.function = name;
   error.frames = frames_of_trace(trace_of(call));
   report_error(&error);
-  call->is_reported = true;
   free(name);
 }
 
@@ -48,11 +63,20 @@ static bool is_librarys_own(Call *call) {
   return call->is_by_library || (call->caller.site && call->caller.site->is_library);
 }
 
+static _Thread_local int expectations;
+
+static int expect_failures(int change) {
+  expectations += change;
+  return 0;
+}
+
+const Hooks api_error_hooks[] = {{"gpuboundsExpectFailures", REPLACED_BY(expect_failures)}, {0}};
+
 void report_api_error(Call *call) {
   static int lasting_result;
   int result = call->result;
-  if (!options.report_api_errors || result == CUDA_ERROR_NOT_READY || result == CUDA_ERROR_DEINITIALIZED ||
-      result == lasting_result)
+  if (!options.report_api_errors || expectations > 0 || result == CUDA_ERROR_NOT_READY ||
+      result == CUDA_ERROR_DEINITIALIZED || result == lasting_result)
     return;
   if (is_sticky(result) || means_no_gpu(result))
     lasting_result = result;

@@ -24,6 +24,7 @@ typedef struct Block {
   uint64_t buffer_id; // The driver's, which tells this block from a later one at its address.
   struct Context *context;
   const Trace *allocation, *release;
+  const char *allocator;
   bool is_own;            // The program's, and not a library's.
   uint64_t flavour;       // Equal for blocks that can stand in for each other; zero if none can.
   uint64_t waste;         // The memory that its padding takes.

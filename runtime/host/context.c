@@ -4,6 +4,7 @@
 #include "lifecycle.h"
 #include "observer.h"
 #include "ordering.h"
+#include "watchdog.h"
 
 #include <stdlib.h>
 
@@ -43,6 +44,7 @@ static Context *add_context(CUcontext handle, unsigned long long id) {
   context_enter(context); // This creates the stream, which would otherwise delay the first launch.
   context_leave();
   watch_for_exit();
+  keep_watch();
   return context;
 }
 

@@ -73,8 +73,11 @@ void read_heap_blocks(Context *context) {
     if (!block->base || block->kind != OBJECT_HEAP_BLOCK) continue;
     const void *site = block->site;
     if (hmgeti(context->heap_leaks, site) < 0) {
-      Error leak = {
-          .kind = FAULT_LEAK, .is_on_device = true, .frames = read_frames(context, (CUdeviceptr)site)};
+      Error leak = {.kind = FAULT_LEAK,
+                    .function = "malloc",
+                    .address = block->base,
+                    .is_on_device = true,
+                    .frames = read_frames(context, (CUdeviceptr)site)};
       hmput(context->heap_leaks, site, leak);
     }
     Error *leak = &hmgetp(context->heap_leaks, site)->value;

@@ -88,13 +88,13 @@ static void open_channel(Context *context) {
   if (observer_is_active() && !context->reads_pageable_memory)
     find_host_only_ranges(context->header.host_only);
   upload_table(context);
-  watch_for_hang();
 }
 
 void connect_module(Context *context, CUmodule module) {
   CUdeviceptr variable = 0;
   context_enter(context);
   if (!driver.cuModuleGetGlobal(&variable, NULL, module, CHANNEL_SYMBOL)) {
+    keep_watch();
     if (!context->channel) open_channel(context);
     if (!context->header.heap && !driver.cuModuleGetGlobal(&(CUdeviceptr){0}, NULL, module, HEAP_SYMBOL)) {
       context->header.heap = create_heap_record(context);

@@ -7,7 +7,8 @@
 #define DRIVER_FUNCTIONS(X)                                                                                  \
   X(cuCtxGetCurrent)                                                                                         \
   X(cuCtxGetDevice)                                                                                          \
-  X(cuCtxGetId) X(cuCtxGetLimit) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuCtxSetLimit) X(cuCtxSynchronize) \
+  X(cuCtxGetId)                                                                                              \
+  X(cuCtxGetLimit) X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuCtxSetLimit) X(cuCtxSynchronize)               \
       X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery)         \
           X(cuEventRecord) X(cuEventSynchronize) X(cuFuncGetAttribute) X(cuFuncGetModule) X(cuFuncGetName)   \
               X(cuFuncSetAttribute) X(cuGetErrorName) X(cuGetErrorString) X(cuFuncGetParamInfo)              \

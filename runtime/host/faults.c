@@ -89,21 +89,24 @@ static void describe_block(Error *error) {
 }
 
 static void report_record(Context *context, const FaultRecord *record) {
+  uint64_t threads = 1;
+  // If the kernel is still running, this round trip lets the rest of its record arrive.
+  copy_from_device(context, &(uint64_t){0}, context->channel, sizeof(uint64_t));
+  copy_from_device(context, &threads, context->channel + offsetof(Channel, faults[record->slot].threads),
+                   sizeof threads);
   Error error = {.kind = record->kind,
                  .frames = frames_of_site(follow(&record->site.frame)),
                  .is_on_device = true,
                  .function = record->width ? NULL : "free",
                  .address = record->address,
                  .size = record->width,
-                 .count = 1,
+                 .count = threads,
                  .alignment = record->site.alignment,
                  .flags = record->site.flags,
                  .thread = record->thread,
                  .block = record->block,
                  .object = record->object,
                  .variable = follow(&record->site.variable)};
-  copy_from_device(context, &error.count, context->channel + offsetof(Channel, faults[record->slot].threads),
-                   sizeof error.count);
   describe_block(&error);
   error.launch = find_launch(context, record, error.frames);
   report_error(&error);

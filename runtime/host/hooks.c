@@ -8,9 +8,9 @@ size_t length_without_suffix(const char *name) {
 }
 
 const Hooks *hooks_for(const char *name) {
-  static const Hooks *const tables[] = {allocation_hooks, copy_hooks,    graph_hooks,
-                                        launch_hooks,     mapping_hooks, ordering_hooks,
-                                        slice_hooks,      query_hooks,   context_hooks};
+  static const Hooks *const tables[] = {allocation_hooks, api_error_hooks, copy_hooks,     graph_hooks,
+                                        launch_hooks,     mapping_hooks,   ordering_hooks, slice_hooks,
+                                        query_hooks,      context_hooks};
   static const Hooks none = {0};
   size_t length = length_without_suffix(name);
   for (size_t i = 0; i < sizeof tables / sizeof *tables; ++i)

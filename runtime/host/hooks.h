@@ -9,8 +9,8 @@
   {"cuda" name, __VA_ARGS__}, { "cu" name, __VA_ARGS__ }
 
 // Each ends with an entry that has no name.
-extern const Hooks allocation_hooks[], copy_hooks[], graph_hooks[], launch_hooks[], mapping_hooks[],
-    ordering_hooks[], slice_hooks[], query_hooks[], context_hooks[];
+extern const Hooks allocation_hooks[], api_error_hooks[], copy_hooks[], graph_hooks[], launch_hooks[],
+    mapping_hooks[], ordering_hooks[], slice_hooks[], query_hooks[], context_hooks[];
 
 // Suffixes such as _v2 and _ptsz make no difference. A function with no hooks gets an entry with no name.
 const Hooks *hooks_for(const char *name);

@@ -20,7 +20,15 @@ static LaunchCounts counts;
 // `<<<...>>>` launches from a stub, but it first pushes its configuration from the user's own line.
 static _Thread_local Caller pushed_by;
 
+enum { RECENT_LAUNCHES = 4 };
+static const Kernel *recent[RECENT_LAUNCHES];
+static unsigned launch_number;
+
 LaunchCounts *launch_counts(void) { return &counts; }
+const Kernel *recent_kernel(unsigned age) {
+  return age < RECENT_LAUNCHES ? recent[(launch_number - age) % RECENT_LAUNCHES] : NULL;
+}
+static void note_recent(const Kernel *kernel) { recent[++launch_number % RECENT_LAUNCHES] = kernel; }
 
 static LaunchValues values_of(const Launch *launch) {
   const CUlaunchConfig *config = &launch->config;
@@ -62,6 +70,7 @@ static void note_entry_launch(Call *call, Kernel *kernel, const Launch *launch) 
   if (may_be_capturing(launch->config.hStream)) return;
   note_pool_uses(call, kernel && values.arguments ? kernel : NULL, launch->config.hStream);
   if (!kernel) return;
+  note_recent(kernel);
   if (kernel->twin == kernel->entry) {
     ++counts.proven;
     return;
@@ -89,11 +98,13 @@ static bool launch_twin(Call *call, Kernel *kernel, const Launch *launch, const 
   prepare_device(kernel, true);
   if (kernel->plan->flags & PLAN_TWIN_USES_CHANNEL) remember_launch(kernel, values, trace_of(call));
   note_pool_uses(call, kernel, launch->config.hStream);
+  note_recent(kernel);
   ++counts.proven;
   unlock_runtime();
   if (!launch_through_driver(launch, twin, arguments)) return true;
   lock_runtime();
   --counts.proven;
+  --launch_number;
   return false;
 }
 

@@ -28,7 +28,11 @@ void report_leaks(const Context *context) {
       continue;
     size_t place = place_of(block->allocation);
     if (hmgeti(leaks, place) < 0)
-      hmput(leaks, place, ((Error){.kind = FAULT_LEAK, .frames = frames_of_trace(block->allocation)}));
+      hmput(leaks, place,
+            ((Error){.kind = FAULT_LEAK,
+                     .function = block->allocator,
+                     .address = block->object.base,
+                     .frames = frames_of_trace(block->allocation)}));
     Error *leak = &hmgetp(leaks, place)->value;
     leak->size += block->object.size;
     ++leak->count;

@@ -24,6 +24,8 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+enum { PATIENCE_AT_EXIT_SECONDS = 10 };
+
 static bool is_attached;
 static pid_t owner; // The process whose contexts these are.
 static uint64_t unknown_accesses;
@@ -50,7 +52,7 @@ static void before_cuda_shuts_down(void) {
   for (ptrdiff_t i = 0; i < arrlen(all_contexts()); ++i) {
     Context *context = all_contexts()[i];
     if (context->is_gone || !context->channel) continue;
-    if (wait_briefly_for(context)) take_last_look(context);
+    if (wait_briefly_for(context, PATIENCE_AT_EXIT_SECONDS)) take_last_look(context);
   }
   if (!observer_is_active()) confirm_all_blocks();
   unlock_runtime();
@@ -65,18 +67,18 @@ void watch_for_exit(void) {
 int finish_run(int status) {
   const LaunchCounts *counts = launch_counts();
   if (options.summary)
-    report_note("LAUNCH SUMMARY: %" PRIu64 " proven, %" PRIu64 " checked, %" PRIu64
+    report_note("    Launches: %" PRIu64 " proven, %" PRIu64 " checked, %" PRIu64
                 " built without gpubounds; %" PRIu64 " accesses to unknown memory%s",
                 counts->proven, counts->checked, counts->unchecked, unknown_accesses,
                 observer_is_active() ? "" : "; calls from unchecked code were not seen");
   FOR_EACH(kernel, options.summary ? all_kernels() : NULL) {
     char *name = (*kernel)->entry_launches ? short_name((*kernel)->name) : NULL;
     if (name)
-      report_note("    %" PRIu64 " %s: %s", (*kernel)->entry_launches,
+      report_note("        %" PRIu64 " %s: %s", (*kernel)->entry_launches,
                   (*kernel)->plan ? "checked" : "built without gpubounds", name);
     free(name);
   }
-  if (error_count() || options.summary) report_summary();
+  finish_reporting();
   return error_count() && !(status & 0xff) ? (int)options.exitcode : status;
 }
 
@@ -99,13 +101,15 @@ __attribute__((destructor)) static void prepare_for_the_end(void) {
 
 static void after_fork_in_child(void) {
   forget_errors();
+  *launch_counts() = (LaunchCounts){0};
+  options.summary = false;
   forget_contexts();
   unlock_runtime();
 }
 
 static void start(void) {
   Dl_info self;
-  if (!parse_options(getenv("GPUBOUNDS_OPTIONS"), stderr)) _exit(EX_CONFIG);
+  if (!start_reporting()) _exit(EX_CONFIG);
   if (dladdr((void *)&start, &self)) dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
   is_attached = true;
   blocks_observe((BlockObserver){invalidate_tables, forget_block});

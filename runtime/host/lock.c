@@ -10,6 +10,10 @@ void lock_runtime(void) {
   is_held = true;
 }
 
+bool lock_runtime_before(struct timespec deadline) {
+  return is_held = !pthread_mutex_timedlock(&mutex, &deadline);
+}
+
 void unlock_runtime(void) {
   is_held = false;
   pthread_mutex_unlock(&mutex);

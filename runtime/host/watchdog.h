@@ -1,14 +1,15 @@
-// Ends a run in which a fault has left the GPU busy for ever, in a way that no check on the device can see.
+// A thread that reports what the program's threads no longer can: when a signal ends the process, and when
+// a fault has left the GPU busy for ever.
 #pragma once
 
 #include "context.h"
 
-// The caller holds the lock.
-void watch_for_hang(void);
+// Starts the thread if need be, and gets in front of the program's signal handlers. The caller holds the
+// lock.
+void keep_watch(void);
 
 void note_wait_begins(void);
 void note_wait_ends(void);
 
-// Waits for the context's kernels at exit, but not for one that never ends. Returns whether they ended.
-// The caller holds the lock.
-bool wait_briefly_for(Context *context);
+// Waits for the context's kernels, but not for one that never ends. Returns whether it did not give up.
+bool wait_briefly_for(Context *context, int seconds);

@@ -1,4 +1,4 @@
-// One error, as a record from which its report is rendered.
+// One error, as the runtime finds it.
 #pragma once
 
 #include "common/channel.h"
@@ -10,7 +10,7 @@ typedef struct {
   Frame *frames; // Where it happened, on the device or on the host.
   bool is_on_device;
 
-  // The function that was misused or that failed; null for an access by a kernel.
+  // The function that was misused, failed or made the leaked block; null for an access by a kernel.
   const char *function;
   int result;
   const char *result_name, *result_text;

@@ -1,108 +1,152 @@
 #include "errors.h"
 
 #include "common/array.h"
+#include "destinations.h"
+#include "options.h"
+#include "record.h"
+#include "suppressions.h"
 #include "text.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static struct Totals {
-  unsigned errors;
-  uint64_t leaked_bytes, leaked_blocks;
-  struct {
-    size_t key;
-    bool value;
-  } *seen;
-} totals;
+static Findings findings;
+static Suppression *suppressions;
+static struct {
+  size_t key;
+  bool value;
+} *seen;
 
-// One write for a whole report, so that other processes' output cannot come between its lines.
-static void emit(const char *text, size_t length) {
-  while (length) {
-    ssize_t written = write(STDERR_FILENO, text, length);
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0) return;
-    text += written;
-    length -= written;
-  }
+// Text that is composed whole and then written at once.
+typedef struct {
+  TextStyle style;
+  char *text;
+  size_t length;
+} Page;
+
+static FILE *open_page(Page *page) {
+  page->style = (TextStyle){open_memstream(&page->text, &page->length), wants_colour(log_descriptor()),
+                            options.full_stacks};
+  if (!page->style.out) abort();
+  return page->style.out;
 }
 
-static size_t mix(size_t hash, uint64_t value) { return stbds_hash_bytes(&value, sizeof value, hash); }
-static size_t mix_text(size_t hash, char *text) { return text ? stbds_hash_string(text, hash) : hash; }
-
-// The instances of a template are one place. On the host, so are all paths that lead to a line.
-static size_t hash_of_place(const Error *error) {
-  size_t hash = mix(error->kind, error->result);
-  bool has_own_line = false;
-  FOR_EACH(frame, error->frames) {
-    hash = mix(mix_text(hash, frame->file),
-               frame->file ? (uint64_t)frame->line << 32 | frame->column : frame->offset);
-    has_own_line |= frame->file && !frame->is_library;
-    if (has_own_line && !error->is_on_device) break;
-  }
-  // A fault that lies wholly inside a library is told apart by who called it.
-  return has_own_line ? hash : mix(hash, (uintptr_t)error->launch);
+static void print_page(Page *page) {
+  fclose(page->style.out);
+  write_to_log(page->text, page->length);
+  free(page->text);
 }
 
-static bool remember(size_t key) {
-  bool is_new = !hmget(totals.seen, key);
-  hmput(totals.seen, key, true);
+static Findings current_findings(bool is_complete) {
+  if (!findings.records) findings.records = json_object_new_array();
+  findings.is_complete = is_complete;
+  return findings;
+}
+
+static bool load_suppressions(const char *path) {
+  FILE *file = fopen(path, "re");
+  if (!file) fprintf(stderr, "gpubounds: cannot read the suppressions %s: %s\n", path, strerror(errno));
+  bool is_loaded = file && parse_suppressions(file, path, &suppressions, stderr);
+  if (file) fclose(file);
+  return is_loaded;
+}
+
+bool start_reporting(void) {
+  if (!parse_options(getenv("GPUBOUNDS_OPTIONS"), stderr)) return false;
+  FOR_EACH(path, options.suppressions)
+    if (!load_suppressions(*path)) return false;
+  return open_destinations() && write_documents(current_findings(false));
+}
+
+static bool remember(uint64_t first, uint64_t second, uint64_t third) {
+  size_t key = stbds_hash_bytes((uint64_t[]){first, second, third}, 3 * sizeof(uint64_t), 0);
+  bool is_new = !hmget(seen, key);
+  hmput(seen, key, true);
   return is_new;
 }
 
 // The read and the write of `a[i] += x` are one fault, but those of `a[i] = b[i]` are two.
-static bool is_repeat(const Error *error) {
+static bool is_repeat(const Error *error, const Json *record) {
   if (error->kind == FAULT_LEAK) return false;
-  size_t place = hash_of_place(error);
-  bool is_new_direction = remember(mix(place, error->flags & SITE_WRITES));
-  bool is_new_object = remember(mix(place + 1, error->object.base));
+  bool is_new_direction = remember(place_hash(record), 0, error->flags & SITE_WRITES);
+  bool is_new_object = remember(place_hash(record), 1, error->object.base);
   return !is_new_direction || !is_new_object;
 }
 
+static void publish(Json *record) {
+  enum { ALWAYS_SAVED = 16 };
+  if (process_rank() >= 0)
+    json_append(json_put(record, "ranks", json_object_new_array()), json_object_new_int64(process_rank()));
+  json_append(current_findings(false).records, json_object_get(record));
+  Page page;
+  FILE *out = open_page(&page);
+  render_record(page.style, record);
+  if (options.gen_suppressions) print_suppression(out, record);
+  print_page(&page);
+  // The files are kept current in case the process is killed, but ever more seldom, which keeps the time
+  // linear.
+  size_t count = json_length(findings.records);
+  if (count <= ALWAYS_SAVED || !(count & (count - 1))) write_documents(current_findings(false));
+  if (!options.halt_on_error) return;
+  finish_reporting();
+  fflush(NULL);
+  _exit((int)options.exitcode);
+}
+
 void report_error(Error *error) {
-  char *text = NULL;
-  size_t length = 0;
-  if (!is_repeat(error)) {
-    ++totals.errors;
-    totals.leaked_bytes += error->kind == FAULT_LEAK ? error->size : 0;
-    totals.leaked_blocks += error->kind == FAULT_LEAK ? error->count : 0;
-    FILE *out = open_memstream(&text, &length);
-    if (!out) abort();
-    render_error(out, error);
-    fputs("=========\n", out);
-    fclose(out);
-    emit(text, length);
-  }
-  free(text);
+  Json *record = record_of(error);
+  Suppression *suppression = find_suppression(suppressions, record);
+  if (suppression)
+    ++suppression->uses;
+  else if (!is_repeat(error, record))
+    publish(record);
+  json_object_put(record);
   frames_free(error->frames);
 }
 
 void report_note(const char *format, ...) {
-  char text[1024] = REPORT_PREFIX;
-  size_t length = strlen(text);
+  Page page;
+  FILE *out = open_page(&page);
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(text + length, sizeof text - length - 1, format, arguments);
+  fputs(REPORT_PREFIX, out);
+  vfprintf(out, format, arguments);
+  fputc('\n', out);
   va_end(arguments);
-  length = strlen(text);
-  text[length] = '\n';
-  emit(text, length + 1);
+  print_page(&page);
 }
 
-void count_unreported_error(void) { ++totals.errors; }
-unsigned error_count(void) { return totals.errors; }
+void report_frames(const char *title, const Frame *frames) {
+  Page page;
+  Json *stack = stack_of(frames);
+  open_page(&page);
+  render_stack(page.style, title, stack);
+  print_page(&page);
+  json_object_put(stack);
+}
 
-void report_summary(void) {
-  if (totals.leaked_blocks)
-    report_note("LEAK SUMMARY: %" PRIu64 " bytes leaked in %" PRIu64 " allocations", totals.leaked_bytes,
-                totals.leaked_blocks);
-  report_note("ERROR SUMMARY: %u error%s", totals.errors, totals.errors == 1 ? "" : "s");
+void count_unreported_error(void) { ++findings.unrecorded; }
+unsigned error_count(void) { return json_length(findings.records) + findings.unrecorded; }
+
+void finish_reporting(void) {
+  Page page;
+  FILE *out = open_page(&page);
+  FOR_EACH(entry, options.print_suppressions || options.summary ? suppressions : NULL)
+    if (entry->uses)
+      fprintf(out, REPORT_PREFIX "Suppressed %u by %s (%s:%u)\n", entry->uses, entry->name, entry->file,
+              entry->line);
+  if (error_count() || options.summary) render_totals(out, findings.records, findings.unrecorded);
+  print_page(&page);
+  write_documents(current_findings(true));
 }
 
 void forget_errors(void) {
-  hmfree(totals.seen);
-  totals = (struct Totals){0};
+  hmfree(seen);
+  json_object_put(findings.records);
+  findings = (Findings){0};
+  FOR_EACH(entry, suppressions) entry->uses = 0;
+  become_child();
 }

@@ -1,19 +1,24 @@
-// Merges, counts and prints errors. The caller keeps threads apart.
+// Merges, suppresses, counts and prints errors. The caller keeps threads apart.
 #pragma once
 
 #include "error.h"
 
-// Prints the error unless it repeats an earlier one, and frees its frames.
+// Reads the options and the suppressions, and opens the outputs. Explains a mistake, and then returns false.
+bool start_reporting(void);
+
+// Prints the error unless it is a repeat or suppressed, and frees its frames.
 void report_error(Error *error);
 
-// A line that is not an error by itself.
+// Lines that are no error by themselves.
 __attribute__((format(printf, 1, 2))) void report_note(const char *format, ...);
+void report_frames(const char *title, const Frame *frames);
 
 // Counts an error of which nothing more is known.
 void count_unreported_error(void);
 
 unsigned error_count(void);
-void report_summary(void);
+// Prints the totals, unless the run was clean and they were not asked for, and writes the documents.
+void finish_reporting(void);
 
 // A forked child answers for its own errors only.
 void forget_errors(void);

@@ -53,8 +53,8 @@ static bool is_library_header(const char *file) {
 static int add_line(void *data, uintptr_t address, const char *file, int line, const char *function) {
   Frame **frames = data;
   (void)address;
-  if (file && function)
-    arrput(*frames, ((Frame){.function = strdup(function),
+  if (file)
+    arrput(*frames, ((Frame){.function = function ? strdup(function) : NULL,
                              .file = strdup(file),
                              .line = line,
                              .is_library = is_library_header(file)}));
@@ -75,14 +75,16 @@ static Frame *frames_at(uintptr_t return_address) {
   if (!dladdr((void *)call, &module)) return NULL;
   if (!state) state = backtrace_create_state(NULL, false, ignore_problem, NULL);
   backtrace_pcinfo(state, call, add_line, ignore_problem, &frames);
-  if (!frames) {
-    arrput(frames, (Frame){0});
-    backtrace_syminfo(state, call, set_symbol, ignore_problem, frames);
-  }
+  if (!frames) arrput(frames, (Frame){0});
+  // Line tables leave out the names of functions that have nothing inlined.
+  if (!arrlast(frames).function) backtrace_syminfo(state, call, set_symbol, ignore_problem, &arrlast(frames));
+  char *path = realpath(module.dli_fname, NULL);
+  if (!path) path = realpath("/proc/self/exe", NULL);
   FOR_EACH(frame, frames) {
-    frame->module = strdup(module.dli_fname);
+    frame->module = path ? strdup(path) : NULL;
     frame->offset = call - (uintptr_t)module.dli_fbase;
   }
+  free(path);
   return frames;
 }
 
@@ -105,12 +107,30 @@ static size_t frames_covered_by_site(const Frame *found, const Frame *site) {
   return 0;
 }
 
+// The site has the path that the compiler was given, and the debug information has it from the root.
+static void complete_site(Frame *site, const Frame *found) {
+  char *folder = NULL;
+  FOR_EACH(frame, site)
+    FOR_EACH(other, frame->file && *frame->file != '/' && !folder ? found : NULL) {
+      ptrdiff_t length = other->file ? (ptrdiff_t)(strlen(other->file) - strlen(frame->file)) : 0;
+      if (!folder && length > 0 && other->file[length - 1] == '/' &&
+          !strcmp(other->file + length, frame->file))
+        folder = strndup(other->file, length - 1);
+    }
+  FOR_EACH(frame, site) {
+    frame->folder = folder ? strdup(folder) : NULL;
+    frame->module = found->module ? strdup(found->module) : NULL;
+  }
+  free(folder);
+}
+
 Frame *frames_of_trace(const Trace *trace) {
   Frame *frames = NULL;
   FOR_EACH(frame, trace->site) arrput(frames, copy_frame(*frame));
-  for (unsigned i = 0; i < trace->depth && !(frames && is_named(&arrlast(frames), "main")); ++i) {
+  for (unsigned i = 0; i < trace->depth && !(i && frames && is_named(&arrlast(frames), "main")); ++i) {
     Frame *found = frames_at(trace->return_addresses[i]);
     if (!found) break;
+    if (!i) complete_site(frames, found);
     for (size_t next = i ? 0 : frames_covered_by_site(found, trace->site); next < arrlenu(found); ++next)
       arrput(frames, copy_frame(found[next]));
     frames_free(found);

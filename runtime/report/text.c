@@ -1,151 +1,166 @@
 #include "text.h"
 
-#include "common/array.h"
+#include "common/fault.h"
+#include "record.h"
 #include "symbols.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define DETAIL REPORT_PREFIX "    "
 
-static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
+enum { SOURCE_WIDTH = 120, LISTED_RANK_LIMIT = 8 };
 
-static void print_frame(FILE *out, const Frame *frame) {
-  char *name = short_name(frame->function ? frame->function : "???");
-  fputs(name, out);
-  free(name);
-  if (frame->file)
-    fprintf(out, " in %s:%u", frame->file, frame->line);
-  else if (frame->module)
-    fprintf(out, " in %s+0x%" PRIxPTR, frame->module, frame->offset);
-  if (frame->column) fprintf(out, ":%u", frame->column);
-  fputc('\n', out);
+bool wants_colour(int descriptor) {
+  const char *refusal = getenv("NO_COLOR");
+  return isatty(descriptor) && !(refusal && *refusal);
 }
 
-// Leads with the user's own line, and leaves out the frames of libraries where there is one.
-static void print_stack(FILE *out, const char *title, const Frame *frames) {
+static void set_colour(TextStyle style, const char *code) {
+  if (style.has_colour) fprintf(style.out, "\033[%sm", code);
+}
+
+// A name from the user's program must neither start a line of its own nor steer the terminal.
+static void print_bytes(FILE *out, const char *text, size_t length) {
+  for (size_t i = 0; i < length; ++i) {
+    unsigned char byte = text[i];
+    fputc(byte == '\t' ? ' ' : byte < ' ' || byte == 0x7f ? '?' : byte, out);
+  }
+}
+
+static void print_text(FILE *out, const char *text) {
+  print_bytes(out, text ? text : "???", strlen(text ? text : "???"));
+}
+
+static void print_frame(TextStyle style, const Json *frame) {
+  const char *symbol = json_text_at(frame, "symbol");
+  const char *file = json_text_at(frame, "file");
+  char *name = symbol ? (style.is_full ? demangle : short_name)(symbol) : NULL;
+  print_text(style.out, name);
+  free(name);
+  const char *header = file && json_at(frame, "library") && !style.is_full ? strstr(file, "/include/") : NULL;
+  if (file || json_at(frame, "module")) fputs(" in ", style.out);
+  if (file) {
+    set_colour(style, json_at(frame, "library") ? "0" : "1");
+    print_text(style.out, header ? header + strlen("/include/") : file);
+    fprintf(style.out, ":%" PRId64, json_number_at(frame, "line"));
+    if (json_at(frame, "column")) fprintf(style.out, ":%" PRId64, json_number_at(frame, "column"));
+    set_colour(style, "0");
+  } else if (json_at(frame, "module")) {
+    print_text(style.out, json_text_at(frame, "module"));
+    fputc('+', style.out);
+    print_text(style.out, json_text_at(frame, "offset"));
+  }
+  fputc('\n', style.out);
+}
+
+// It starts at the user's own line, if there is one, and folds the library frames further out.
+void render_stack(TextStyle style, const char *title, Json *stack) {
+  size_t folded = 0;
+  size_t printed = 0;
   bool has_own = false;
-  FOR_EACH(frame, frames) has_own |= !frame->is_library;
-  const char *lead = title;
-  FOR_EACH(frame, frames) {
-    if (frame->is_library && (has_own || frame != frames)) continue;
-    fprintf(out, DETAIL "%s ", lead);
-    print_frame(out, frame);
-    lead = "    called from";
+  FOR_ELEMENTS(frame, stack) has_own |= !json_at(frame, "library");
+  FOR_ELEMENTS(frame, stack) {
+    if (json_at(frame, "library") && !style.is_full && (has_own || printed)) {
+      ++folded;
+      continue;
+    }
+    if (folded && printed)
+      fprintf(style.out, DETAIL "    ... %zu library frame%s\n", folded, folded == 1 ? "" : "s");
+    folded = 0;
+    fprintf(style.out, DETAIL "%s ", printed++ ? "    called from" : title);
+    print_frame(style, frame);
   }
 }
 
-static void print_trace(FILE *out, const char *title, const Trace *trace) {
-  Frame *frames = trace ? frames_of_trace(trace) : NULL;
-  print_stack(out, title, frames);
-  frames_free(frames);
+static bool is_in(const Json *wanted, Json *stack) {
+  FOR_ELEMENTS(frame, stack)
+    if (frame == wanted) return true;
+  return false;
 }
 
-static void print_headline(FILE *out, const Error *error) {
-  static const char *const spaces[] = {"__global__", "__shared__", "__local__", "__constant__"};
-  const char *access = error->flags & SITE_ATOMIC ? "atomic" : error->flags & SITE_WRITES ? "write" : "read";
-  fputs(REPORT_PREFIX, out);
-  switch (error->kind) {
-  case FAULT_LEAK:
-    fprintf(out, "Leaked %" PRIu64 " byte%s in %" PRIu64 " allocation%s", error->size, plural(error->size),
-            error->count, plural(error->count));
-    break;
-  case FAULT_INVALID_FREE:
-    fprintf(out, "Malloc/Free error encountered: Invalid pointer passed to %s", error->function);
-    break;
-  case FAULT_DOUBLE_FREE:
-    fprintf(out, "Malloc/Free error encountered: Double free by %s", error->function);
-    break;
-  case FAULT_API_ERROR:
-    fprintf(out, "Program hit %s (error %d)", error->result_name, error->result);
-    if (error->result_text) fprintf(out, " due to \"%s\"", error->result_text);
-    fprintf(out, " on CUDA API call to %s", error->function);
-    break;
-  default:
-    fprintf(out, "Invalid %s %s of size %" PRIu64 " byte%s", spaces[error->object.space], access, error->size,
-            plural(error->size));
-    if (error->function) fprintf(out, " by %s", error->function);
-  }
-  fprintf(out, " [%s]\n", fault_name(error->kind));
+static bool continues_character(char byte) { return ((unsigned char)byte & 0xc0) == 0x80; }
+
+static void print_source(TextStyle style, const Json *frame) {
+  const char *line = json_text_at(frame, "source");
+  if (!line) return;
+  size_t length = strlen(line);
+  size_t start = strspn(line, " \t");
+  size_t column = (uint64_t)json_number_at(frame, "column") - 1 < length
+                      ? (size_t)json_number_at(frame, "column") - 1
+                      : start;
+  if (column < start) start = column;
+  if (column - start > SOURCE_WIDTH / 4 * 3) start = column - SOURCE_WIDTH / 2;
+  size_t end = length - start > SOURCE_WIDTH ? start + SOURCE_WIDTH : length;
+  while (continues_character(line[start])) ++start;
+  while (end > start && continues_character(line[end])) --end;
+  fprintf(style.out, DETAIL "%5" PRId64 " | ", json_number_at(frame, "line"));
+  print_bytes(style.out, line + start, end - start);
+  fputs("\n" DETAIL "      | ", style.out);
+  for (size_t at = start; at < column; ++at)
+    if (!continues_character(line[at])) fputc(' ', style.out);
+  set_colour(style, "1;32");
+  fputc('^', style.out);
+  set_colour(style, "0");
+  fputc('\n', style.out);
 }
 
-static void print_thread(FILE *out, const Error *error) {
-  Index3 thread = error->thread;
-  Index3 block = error->block;
-  fprintf(out, DETAIL "by thread (%u,%u,%u) in block (%u,%u,%u)", thread.x, thread.y, thread.z, block.x,
-          block.y, block.z);
-  if (error->count > 1)
-    fprintf(out, ", and %" PRIu64 " more thread%s", error->count - 1, plural(error->count - 1));
+static void print_ranks(FILE *out, Json *ranks) {
+  if (!json_length(ranks)) return;
+  fprintf(out, DETAIL "on rank%s", json_length(ranks) == 1 ? "" : "s");
+  FOR_ELEMENTS(rank, ranks)
+    if (rank_index < LISTED_RANK_LIMIT)
+      fprintf(out, "%s %" PRId64, rank_index ? "," : "", json_object_get_int64(rank));
+  if (json_length(ranks) > LISTED_RANK_LIMIT)
+    fprintf(out, " and %zu more", json_length(ranks) - LISTED_RANK_LIMIT);
   fputc('\n', out);
 }
 
-static void print_object(FILE *out, const Error *error) {
-  static const char *const kinds[] = {
-      [OBJECT_BLOCK] = "block",
-      [OBJECT_HEAP_BLOCK] = "block of the device heap",
-      [OBJECT_VARIABLE] = "variable",
-      [OBJECT_MEMBER] = "member array",
-      [OBJECT_DYNAMIC_SHARED] = "block of dynamic shared memory",
-      [OBJECT_PARAMETER] = "parameter",
-      [OBJECT_FREED_BLOCK] = "block that was freed",
-      [OBJECT_FREED_HEAP_BLOCK] = "block of the device heap that was freed",
-      [OBJECT_OUT_OF_SCOPE] = "variable whose scope has ended",
-  };
-  bool is_named = error->variable && error->object.kind != OBJECT_DYNAMIC_SHARED;
-  fprintf(out, "%s %" PRIu64 "-byte %s", is_named ? "the" : "a", error->object.size,
-          kinds[error->object.kind]);
-  if (!is_named) return;
-  char *name = demangle(error->variable);
-  const char *scope = strrchr(name, ':');
-  fprintf(out, " '%s'", scope ? scope + 1 : name);
-  free(name);
-}
-
-static void print_position(FILE *out, const Error *error) {
-  Object object = error->object;
-  int64_t offset = (int64_t)(error->address - object.base);
-  bool is_inside = offset >= 0 && (uint64_t)offset < object.size;
-  uint64_t distance = offset < 0 ? -(uint64_t)offset : is_inside ? (uint64_t)offset : offset - object.size;
-  fprintf(out, "%" PRIu64 " byte%s %s ", distance, plural(distance),
-          offset < 0  ? "before"
-          : is_inside ? "inside"
-                      : "after");
-  print_object(out, error);
-  if (is_inside && error->kind == FAULT_OUT_OF_BOUNDS) {
-    uint64_t excess = error->size - (object.size - offset);
-    fprintf(out, ", and the access ends %" PRIu64 " byte%s after it", excess, plural(excess));
+void render_record(TextStyle style, const Json *record) {
+  Json *lead = lead_frame(record);
+  fputs(REPORT_PREFIX, style.out);
+  set_colour(style, "1;31");
+  print_text(style.out, json_text_at(record, "message"));
+  fputs(" [", style.out);
+  print_text(style.out, json_text_at(record, "kind"));
+  fputc(']', style.out);
+  set_colour(style, "0");
+  fputc('\n', style.out);
+  bool is_in_library = lead && !is_in(lead, json_at(record, "stack"));
+  if (is_in_library) {
+    fputs(DETAIL "at ", style.out);
+    print_frame(style, lead);
   }
+  render_stack(style, is_in_library ? "    inside" : "at", json_at(record, "stack"));
+  for (const char *line = json_text_at(record, "details"); line && *line; line += strspn(line, "\n")) {
+    fputs(DETAIL, style.out);
+    print_bytes(style.out, line, strcspn(line, "\n"));
+    fputc('\n', style.out);
+    line += strcspn(line, "\n");
+  }
+  print_source(style, lead);
+  render_stack(style, "Allocated at", json_at(record, "allocation_stack"));
+  render_stack(style, "Freed at", json_at(record, "free_stack"));
+  render_stack(style, "Launched at", json_at(record, "launch_stack"));
+  print_ranks(style.out, json_at(record, "ranks"));
+  fputs("=========\n", style.out);
 }
 
-static void print_address(FILE *out, const Error *error) {
-  ObjectKind kind = error->object.kind;
-  if (kind < OBJECT_NULL && !error->object.base)
-    fputs(DETAIL "The address is ", out); // A kernel's parameter has none.
-  else
-    fprintf(out, DETAIL "Address 0x%" PRIx64 " is ", error->address);
-  if (error->kind == FAULT_MISALIGNED)
-    fprintf(out, "misaligned: it must be a multiple of %u.\n" DETAIL "It is ", error->alignment);
-  if (kind == OBJECT_NULL)
-    fputs("derived from a null pointer", out);
-  else if (kind == OBJECT_WILD)
-    fputs("not in any memory that this GPU can access", out);
-  else if (kind == OBJECT_UNKNOWN)
-    fputs("not in any known block", out);
-  else
-    print_position(out, error);
-  fputc('\n', out);
-}
-
-void render_error(FILE *out, const Error *error) {
-  print_headline(out, error);
-  print_stack(out, "at", error->frames);
-  if (error->is_unordered)
-    fputs(DETAIL "by a kernel that the free on another stream does not wait for\n", out);
-  else if (error->is_on_device && error->kind != FAULT_LEAK)
-    print_thread(out, error);
-  if (error->kind != FAULT_LEAK && error->kind != FAULT_API_ERROR) print_address(out, error);
-  print_trace(out, "Allocated at", error->allocation);
-  print_trace(out, "Freed at", error->release);
-  print_trace(out, "Launched at", error->launch);
+void render_totals(FILE *out, Json *records, uint64_t unrecorded) {
+  uint64_t bytes = 0;
+  uint64_t blocks = 0;
+  uint64_t errors = json_length(records) + unrecorded;
+  FOR_ELEMENTS(record, records) {
+    const char *kind = json_text_at(record, "kind");
+    if (!kind || strcmp(kind, fault_name(FAULT_LEAK)) != 0) continue;
+    bytes += json_number_at(record, "size");
+    blocks += json_number_at(record, "count");
+  }
+  if (blocks)
+    fprintf(out, REPORT_PREFIX "LEAK SUMMARY: %" PRIu64 " bytes leaked in %" PRIu64 " allocations\n", bytes,
+            blocks);
+  fprintf(out, REPORT_PREFIX "ERROR SUMMARY: %" PRIu64 " error%s\n", errors, errors == 1 ? "" : "s");
 }

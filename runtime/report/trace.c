@@ -23,6 +23,7 @@ void frames_free(Frame *frames) {
   FOR_EACH(frame, frames) {
     free(frame->function);
     free(frame->file);
+    free(frame->folder);
     free(frame->module);
   }
   arrfree(frames);

@@ -11,6 +11,7 @@ enum { TRACE_DEPTH = 48 };
 typedef struct {
   char *function; // Mangled.
   char *file;
+  char *folder; // What a relative `file` starts from.
   char *module;
   uintptr_t offset; // In the module.
   unsigned line, column;

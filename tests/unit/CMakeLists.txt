@@ -2,7 +2,7 @@
 file(GLOB tests CONFIGURE_DEPENDS *.c)
 get_target_property(runtime_sources gpubounds_rt SOURCES)
 list(FILTER runtime_sources EXCLUDE REGEX "/driver\\.c$")
-file(GLOB common_sources ${PROJECT_SOURCE_DIR}/runtime/common/*.c)
+file(GLOB common_sources ${PROJECT_SOURCE_DIR}/runtime/common/*.c ${PROJECT_SOURCE_DIR}/runtime/report/*.c)
 # stb_ds shifts bytes into the sign bit as it hashes them.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/runtime/common/array.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=shift)
 

@@ -15,6 +15,7 @@
 int run_range_tests(void);
 int run_table_tests(void);
 int run_report_tests(void);
+int run_suppression_tests(void);
 int run_allocation_tests(void);
 
 static inline int64_t any_between(int64_t low, int64_t high) { return low + random() % (high - low + 1); }

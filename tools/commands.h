@@ -1,0 +1,9 @@
+// The subcommands of `gpubounds`. Each takes the arguments from its own name on, and returns the exit status.
+#pragma once
+
+enum { EXIT_FINDINGS = 1, EXIT_TROUBLE = 2 };
+
+int run_command(int count, char **arguments);
+int report_command(int count, char **arguments);
+
+extern const char run_usage[], report_usage[];
