@@ -3,7 +3,8 @@
 #include <llvm-c/DebugInfo.h>
 
 void build_before(Unit *unit, Value instruction) {
-  LLVMPositionBuilderBefore(unit->builder, instruction);
+  // A phi must not come after a debug record.
+  LLVMPositionBuilderBeforeInstrAndDbgRecords(unit->builder, instruction);
   LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);
   // In a function with debug information, LLVM wants a location on every call that it may inline.
   LLVMMetadataRef subprogram = LLVMGetSubprogram(function_of(instruction));
