@@ -63,6 +63,7 @@ class Action : public clang::PluginASTAction {
   std::vector<std::string> options;
 };
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): Clang finds plugins in no other way.
 const clang::FrontendPluginRegistry::Add<Action> registration("gpubounds",
                                                               "Checks the memory accesses of CUDA code");
 

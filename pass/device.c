@@ -183,7 +183,7 @@ static void show_to_runtime(Value global) {
 static void link_device_runtime(Unit *unit) {
   if (LLVMGetNamedFunction(unit->module, "__gpubounds_malloc"))
     show_to_runtime(unit_data(unit, HEAP_SYMBOL, "", 1, ADDRESS_SPACE_GLOBAL));
-  unit_link(unit, device_bitcode, device_bitcode_end - device_bitcode);
+  unit_link(unit, device_bitcode, (uintptr_t)device_bitcode_end - (uintptr_t)device_bitcode);
   show_to_runtime(LLVMGetNamedGlobal(unit->module, CHANNEL_SYMBOL));
 }
 

@@ -123,7 +123,7 @@ static void redirect(Unit *unit, SiteTable *sites, Value call, Value import) {
 
 static void link_loader(Unit *unit) {
   const char *path = unit->compiler->runtime_path;
-  unit_link(unit, loader_bitcode, loader_bitcode_end - loader_bitcode);
+  unit_link(unit, loader_bitcode, (uintptr_t)loader_bitcode_end - (uintptr_t)loader_bitcode);
   Value declaration = LLVMGetNamedGlobal(unit->module, "__gpubounds_installed_runtime");
   LLVMReplaceAllUsesWith(declaration, unit_data(unit, "", path, strlen(path) + 1, 0));
   LLVMDeleteGlobal(declaration);

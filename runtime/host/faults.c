@@ -16,14 +16,16 @@ typedef struct {
   uint64_t roots[REMEMBERED_ROOTS];
   uint64_t reading; // How many times the logs had been read.
   uint64_t number;  // Of the first such launch since then.
+  bool is_proven;
 } PastLaunch;
 
 static PastLaunch launches[REMEMBERED_LAUNCHES];
 static uint64_t reading;
 static uint64_t launch_number;
 
-void remember_launch(const Kernel *kernel, const LaunchValues *values, const Trace *trace) {
-  PastLaunch launch = {.kernel = kernel,
+void remember_launch(const Kernel *kernel, const LaunchValues *values, const Trace *trace, bool is_proven) {
+  PastLaunch launch = {.is_proven = is_proven,
+                       .kernel = kernel,
                        .trace = trace,
                        .grid = values->grid,
                        .block = values->block,
@@ -53,7 +55,7 @@ static unsigned likelihood(const PastLaunch *launch, const Context *context, con
     has_root |= launch->roots[i] && (launch->roots[i] == record->origin ||
                                      launch->roots[i] - record->object.base <= record->object.size);
   bool has_name = function && !strncmp(launch->kernel->name, function, strlen(function));
-  return 1 + (launch->reading == reading) * 2 + has_root * 4 + has_name * 8;
+  return 1 + !launch->is_proven + (launch->reading == reading) * 2 + has_root * 4 + has_name * 8;
 }
 
 // Among equals since the last reading the first is blamed, since later ones repeat its fault. Among older

@@ -49,9 +49,10 @@ static bool has_arguments(const Kernel *kernel, const LaunchValues *values) {
 
 void prepare_checked_entry(Call *call, Kernel *kernel, const LaunchValues *values) {
   if (!kernel || !kernel->plan) return;
-  if (has_arguments(kernel, values)) prove_launch(kernel, values); // This makes its arguments known.
+  // The proof also makes the kernel's arguments known.
+  bool is_proven = has_arguments(kernel, values) && prove_launch(kernel, values);
   prepare_device(kernel, false);
-  remember_launch(kernel, values, trace_of(call));
+  remember_launch(kernel, values, trace_of(call), is_proven);
 }
 
 static void note_pool_uses(Call *call, const Kernel *kernel, CUstream stream) {
@@ -96,7 +97,7 @@ static bool launch_twin(Call *call, Kernel *kernel, const Launch *launch, const 
   gather_twin_arguments(kernel, launch->arguments, arguments, extra);
   CUfunction twin = twin_with_attributes(kernel);
   prepare_device(kernel, true);
-  if (kernel->plan->flags & PLAN_TWIN_USES_CHANNEL) remember_launch(kernel, values, trace_of(call));
+  if (kernel->plan->flags & PLAN_TWIN_USES_CHANNEL) remember_launch(kernel, values, trace_of(call), false);
   note_pool_uses(call, kernel, launch->config.hStream);
   note_recent(kernel);
   ++counts.proven;

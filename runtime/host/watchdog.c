@@ -16,7 +16,6 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -24,15 +23,15 @@
 
 enum { SIGNAL_PATIENCE_SECONDS = 10 };
 
-static atomic_ulong waits_begun;
-static atomic_ulong waits_ended;
+static unsigned long waits_begun;
+static unsigned long waits_ended;
 static pid_t watched_process;
 static sem_t signal_came, signal_reported;
-static atomic_flag is_reporting_signal = ATOMIC_FLAG_INIT;
+static bool is_reporting_signal;
 static Signal caught;
 
-void note_wait_begins(void) { atomic_fetch_add_explicit(&waits_begun, 1, memory_order_relaxed); }
-void note_wait_ends(void) { atomic_fetch_add_explicit(&waits_ended, 1, memory_order_relaxed); }
+void note_wait_begins(void) { __atomic_fetch_add(&waits_begun, 1, __ATOMIC_RELAXED); }
+void note_wait_ends(void) { __atomic_fetch_add(&waits_ended, 1, __ATOMIC_RELAXED); }
 
 static struct timespec after_seconds(int seconds) {
   struct timespec time;
@@ -77,7 +76,7 @@ bool wait_briefly_for(Context *context, int seconds) {
 // that crashes.
 static void on_signal(const Signal *signal) {
   if (getpid() != watched_process) return;
-  if (atomic_flag_test_and_set(&is_reporting_signal)) {
+  if (__atomic_test_and_set(&is_reporting_signal, __ATOMIC_SEQ_CST)) {
     if (signal->is_crash && signal->is_fatal) sleep(SIGNAL_PATIENCE_SECONDS);
     return;
   }
@@ -86,7 +85,7 @@ static void on_signal(const Signal *signal) {
   // If the process lives on, there is no hurry, and the interrupted thread may hold what the watchdog needs.
   if (signal->is_crash || signal->is_fatal || !this_thread_holds_lock())
     wait_on(&signal_reported, SIGNAL_PATIENCE_SECONDS);
-  atomic_flag_clear(&is_reporting_signal);
+  __atomic_clear(&is_reporting_signal, __ATOMIC_SEQ_CST);
 }
 
 static void report_crash(void) {
@@ -124,8 +123,11 @@ static void report_signal(void) {
 static void end_if_stuck(void) {
   static unsigned long seen;
   static long stuck_seconds;
-  unsigned long ended = waits_ended;
-  stuck_seconds = waits_begun != ended && ended == seen && any_device_fault() ? stuck_seconds + 1 : 0;
+  unsigned long ended = __atomic_load_n(&waits_ended, __ATOMIC_SEQ_CST);
+  stuck_seconds =
+      __atomic_load_n(&waits_begun, __ATOMIC_SEQ_CST) != ended && ended == seen && any_device_fault()
+          ? stuck_seconds + 1
+          : 0;
   seen = ended;
   if (!options.hang_seconds || stuck_seconds <= options.hang_seconds) return;
   report_device_faults();

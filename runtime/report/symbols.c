@@ -28,7 +28,7 @@ static void elide(char *name, char open, char close) {
 }
 
 char *short_name(const char *mangled) {
-  enum { NAME_LIMIT = 80 };
+  enum { NAME_LIMIT = 64 };
   char *name = demangle(mangled);
   if (strlen(name) > NAME_LIMIT) elide(name, '<', '>');
   if (strlen(name) > NAME_LIMIT) elide(name, '(', ')');

@@ -36,7 +36,7 @@ char *object_name(const Error *error) {
   if (!error->variable) return NULL;
   char *name = demangle(error->variable);
   const char *scope = strrchr(name, ':');
-  if (scope) memmove(name, scope + 1, strlen(scope));
+  if (scope) memmove(name, scope + 1, strlen(scope + 1) + 1);
   return name;
 }
 

@@ -118,7 +118,7 @@ def print_comparison(cases: list[Case]) -> None:
         theirs = pool.map(flagged_by_sanitizer, cases)
         for case, verdict in zip(cases, theirs, strict=True):
             kinds = ", ".join(dict.fromkeys(kind for _, kind in case.bugs))
-            print(f"| `{case.scenario or case.name}` | {kinds} | {verdict} |")
+            print(f"| `{case.scenario or case.name}` | {kinds} | {verdict} |", flush=True)
 
 
 def has_gpu() -> bool:
@@ -140,7 +140,8 @@ def main() -> int:
         print(f"No GPU.\n0 passed, 0 failed, {len(tests)} skipped")
         return SKIPPED
     if given.compare:
-        print_comparison([case for case in cases if case.bugs and (HERE / f"{case.source.stem}.plain").exists()])
+        faulty = [case for case in cases if case.bugs and re.search(pattern, case.name)]
+        print_comparison([case for case in faulty if (HERE / f"{case.source.stem}.plain").exists()])
         return 0
     # These fill the GPU's memory, so they cannot share it.
     alone = [test for test in tests if test[0].scenario == "held_blocks_give_way"]

@@ -1,1 +1,4 @@
-const void *gpubounds_attach(unsigned version) { return 0; }
+const void *gpubounds_attach(unsigned version) {
+  (void)version;
+  return 0;
+}
