@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Times the workloads unchecked, with gpubounds and under compute-sanitizer. Runs from a built folder that may have been moved."""
+"""Times the workloads unchecked, with gpubounds and under compute-sanitizer.
+
+Runs from a built folder that may have been moved.
+"""
 
 import argparse
 import os

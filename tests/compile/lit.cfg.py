@@ -14,7 +14,10 @@ clang = f"clang++ --cuda-path={given['cuda']} -Wno-unknown-cuda-version -I{given
 config.substitutions += [
     # Without CUDA's headers a test compiles in a blink.
     ("%device", "%plain_device -fplugin=%plugin"),
-    ("%plain_device", f"{clang} --cuda-gpu-arch=sm_90 --cuda-device-only -nocudainc -nocudalib -include %S/Inputs/cuda.h -S"),
+    (
+        "%plain_device",
+        f"{clang} --cuda-gpu-arch=sm_90 --cuda-device-only -nocudainc -nocudalib -include %S/Inputs/cuda.h -S",
+    ),
     ("%cuda", clang),
     ("%link", f"-L{given['cuda']}/lib64"),
     ("%plugin", f"{given['build']}/lib/gpubounds.so"),

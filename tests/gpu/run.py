@@ -92,7 +92,9 @@ def check(case: Case, build: str, fixed: bool, extra: dict[str, str]) -> tuple[s
     else:
         problem = problem_with_report(case, result)
     label = label_of(case, build, fixed, extra)
-    return ("failed", f"FAILED {label}: {problem}\n{result.stdout}{result.stderr[:3000]}") if problem else ("passed", "")
+    if problem:
+        return "failed", f"FAILED {label}: {problem}\n{result.stdout}{result.stderr[:3000]}"
+    return "passed", ""
 
 
 def variants(case: Case) -> list[tuple[Case, str, bool, dict[str, str]]]:

@@ -104,7 +104,8 @@ class Kernel:
             flag = self.fresh()
             tests = [f"if {self.condition()} {{"] * 3 + [f"if {self.condition()} goto done; {{"]
             tests += [f"_Bool {flag} = {self.condition()}; if ({flag}) {{"]
-            tests += [f"switch ({self.value()}) {{ case 1: result[0] = 1; break; {self.rng.choice(['case 2', 'default'])}: ;"]
+            selector, label = self.value(), self.rng.choice(["case 2", "default"])
+            tests += [f"switch ({selector}) {{ case 1: result[0] = 1; break; {label}: ;"]
             self.lines.append(self.rng.choice(tests))
         elif roll < 0.8:
             self.lines.append(self.loop())

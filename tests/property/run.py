@@ -31,11 +31,14 @@ def main() -> None:
         folder = given.keep or Path(scratch)
         source, ir, program = folder / "kernels.cu", folder / "kernels.ll", folder / "kernels"
         source.write_text(generate(given.seed, given.kernels))
-        clang = [given.clang, "-w", f"-I{HERE}", "-fno-strict-aliasing", *(["-fwrapv", "-fwrapv-pointer"] if given.wrap else [])]
+        wrapping = ["-fwrapv", "-fwrapv-pointer"] if given.wrap else []
+        clang = [given.clang, "-w", f"-I{HERE}", "-fno-strict-aliasing", *wrapping]
         device = ["--cuda-device-only", "--cuda-gpu-arch=sm_90", "-nocudainc", "-nocudalib", f"-O{given.level}"]
-        subprocess.run([*clang, *device, f"-fplugin={given.plugin}", "-S", "-emit-llvm", source, "-o", ir], check=True, timeout=300)
+        instrument = [*clang, *device, f"-fplugin={given.plugin}", "-S", "-emit-llvm", source, "-o", ir]
+        subprocess.run(instrument, check=True, timeout=300)
         ir.write_text(for_cpu(ir.read_text()))
-        undefined = [] if given.wrap else ["-fsanitize=signed-integer-overflow,shift,pointer-overflow", "-fsanitize-minimal-runtime"]
+        overflow_checks = ["-fsanitize=signed-integer-overflow,shift,pointer-overflow", "-fsanitize-minimal-runtime"]
+        undefined = [] if given.wrap else overflow_checks
         subprocess.run([*clang, *undefined, "-c", "-x", "c", source, "-o", folder / "oracle.o"], check=True)
         archive = ["-Wl,--whole-archive", given.harness, "-Wl,--no-whole-archive"]
         subprocess.run([*clang, "-rdynamic", ir, folder / "oracle.o", *archive, "-o", program], check=True)

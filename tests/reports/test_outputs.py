@@ -13,7 +13,9 @@ class Text(InFolder):
     def test_a_report_has_its_stack_and_source_line_without_debug_flags(self):
         result = self.call(FAILING)
         self.assertEqual(result.returncode, 1)
-        self.assertRegex(result.stderr, r"at choose_badly\(\) in \S*failing.cu:8:\d+\n.*called from main in \S*failing.cu:13\n")
+        self.assertRegex(
+            result.stderr, r"at choose_badly\(\) in \S*failing.cu:8:\d+\n.*called from main in \S*failing.cu:13\n"
+        )
         source, caret = (line for line in result.stderr.splitlines() if " | " in line)
         self.assertEqual(source.index("cudaSetDevice"), caret.index("^"))
 

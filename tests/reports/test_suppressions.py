@@ -27,7 +27,8 @@ class AgainstValgrind(InFolder):
         """Each stack is a chain of calls that ends in a bad read."""
         lines = ["#include <stdlib.h>", "typedef void Step(void *);", "volatile int *block, sink;"]
         for name in NAMES:
-            lines.append(f"void {name}(void *rest) {{ Step **next = rest; if (*next) (*next)(next + 1); else sink = block[1]; }}")
+            body = "Step **next = rest; if (*next) (*next)(next + 1); else sink = block[1];"
+            lines.append(f"void {name}(void *rest) {{ {body} }}")
         lines.append("int main(void) { block = malloc(4);")
         lines += [f"{stack[-1]}((Step *[]){{{', '.join([*reversed(stack[:-1]), '0'])}}});" for stack in stacks]
         self.write("stacks.c", "\n".join([*lines, "}"]))
@@ -45,11 +46,13 @@ class AgainstValgrind(InFolder):
             rules = ""
             for _ in range(3):
                 frames = rng.choices([f"fun:{glob}" for glob in GLOBS] + others * 2, k=rng.randint(1, 3))
-                kind = rng.choice(["Memcheck:Addr4"] * 4 + ["Memcheck:Addr8", "Helgrind:Race", "Helgrind,Memcheck:Addr4"])
+                others = ["Memcheck:Addr8", "Helgrind:Race", "Helgrind,Memcheck:Addr4"]
+                kind = rng.choice(["Memcheck:Addr4"] * 4 + others)
                 rules += "\n".join(["{", "rule", kind, *frames, "fun:" + rng.choice(GLOBS), "}", ""])
             self.write("rules", rules)
             report = self.call("valgrind", "-q", "--suppressions=rules", "./stacks").stderr
-            theirs = [" ".join(re.findall(r": (\w+) \(stacks", error)) for error in re.findall(r"(?s)Invalid read.*?Address", report)]
+            errors = re.findall(r"(?s)Invalid read.*?Address", report)
+            theirs = [" ".join(re.findall(r": (\w+) \(stacks", error)) for error in errors]
             ours = self.call(BUILD / "tests/reports/match", "rules", stdin=lines).stdout.splitlines()
             self.assertEqual(sorted(ours), sorted(theirs), rules)
             counts.add(len(ours))
