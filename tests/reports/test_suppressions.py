@@ -46,8 +46,8 @@ class AgainstValgrind(InFolder):
             rules = ""
             for _ in range(3):
                 frames = rng.choices([f"fun:{glob}" for glob in GLOBS] + others * 2, k=rng.randint(1, 3))
-                others = ["Memcheck:Addr8", "Helgrind:Race", "Helgrind,Memcheck:Addr4"]
-                kind = rng.choice(["Memcheck:Addr4"] * 4 + others)
+                unfit_kinds = ["Memcheck:Addr8", "Helgrind:Race", "Helgrind,Memcheck:Addr4"]
+                kind = rng.choice(["Memcheck:Addr4"] * 4 + unfit_kinds)
                 rules += "\n".join(["{", "rule", kind, *frames, "fun:" + rng.choice(GLOBS), "}", ""])
             self.write("rules", rules)
             report = self.call("valgrind", "-q", "--suppressions=rules", "./stacks").stderr
