@@ -73,7 +73,10 @@ static void merge_file(Merger *merger, const char *path) {
     warnx("the run that wrote %s did not end, so errors may be missing", path);
     merger->findings.is_complete = false;
   }
-  merger->findings.unrecorded += json_number_at(document, "unrecorded_errors");
+  Json *unrecorded = json_at(document, "unrecorded_errors");
+  if (!json_object_is_type(unrecorded, json_type_int) || json_object_get_int64(unrecorded) < 0)
+    errx(EXIT_TROUBLE, "%s has no count in unrecorded_errors", path);
+  merger->findings.unrecorded += json_object_get_int64(unrecorded);
   FOR_ELEMENTS(record, json_at(document, "errors")) merge_record(merger, path, record);
   json_object_put(document);
 }

@@ -71,6 +71,7 @@ class Report(InFolder):
             (clean + clean, 2, "is not JSON"),
             ("[]", 2, "was not written by"),
             (clean.replace('"version": 1', '"version": 99'), 2, "needs a later gpubounds"),
+            (clean.replace('"unrecorded_errors": 0', '"unrecorded_errors": NaN'), 2, "has no count"),
             (clean.replace("true", "false"), 2, "did not end"),
         ]:
             result = self.call(TOOL, "report", self.write("other.json", text))
