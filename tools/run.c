@@ -79,10 +79,10 @@ static bool is_refusal(const char *flag, const char *value, const char *choices)
   errx(EXIT_TROUBLE, "--%s takes %s, not '%s'", flag, choices, value);
 }
 
-static void add_path(FILE *settings, const char *key, const char *path) {
-  char quote = strchr(path, '"') ? '\'' : '"';
-  if (strchr(path, quote)) errx(EXIT_TROUBLE, "a path cannot hold both kinds of quote: %s", path);
-  fprintf(settings, ":%s=%c%s%c", key, quote, path, quote);
+static void add_setting(FILE *settings, const char *key, const char *value) {
+  char quote = strchr(value, '"') ? '\'' : '"';
+  if (strchr(value, quote)) errx(EXIT_TROUBLE, "a path cannot hold both kinds of quote: %s", value);
+  fprintf(settings, ":%s=%c%s%c", key, quote, value, quote);
 }
 
 // The checked processes add to the log, and CTest expects it to exist even if there are none.
@@ -98,10 +98,10 @@ static void translate(int flag, const char *name, FILE *settings) {
   case API_ERRORS:
     fprintf(settings, ":report_api_errors=%d", !is_refusal(name, optarg, "all|explicit|no"));
     break;
-  case EXIT_CODE: add_path(settings, "exitcode", optarg); break;
-  case SUPPRESSIONS: add_path(settings, "suppressions", optarg); break;
+  case EXIT_CODE: add_setting(settings, "exitcode", optarg); break;
+  case SUPPRESSIONS: add_setting(settings, "suppressions", optarg); break;
   case LOG_FILE:
-    add_path(settings, "log_path", optarg);
+    add_setting(settings, "log_path", optarg);
     start_log(optarg);
     break;
   case HELP: exit(fputs(run_usage, stdout) < 0);

@@ -157,12 +157,16 @@ void trim_quarantine(const Context *context) {
   if (!any_capture_is_open()) evict(&plain, context, NULL);
 }
 
+static void give_back_all(const Queue *queue) {
+  for (Block *block = TAILQ_FIRST(&queue->blocks); block && queue->bytes_held;
+       block = TAILQ_NEXT(block, in_freed_queue))
+    give_back(block);
+}
+
 bool release_held_blocks(void) {
   bool had_any = held_bytes();
-  for (Queue *queue = &plain; queue; queue = queue == &plain ? &pooled : NULL)
-    for (Block *block = TAILQ_FIRST(&queue->blocks); block && queue->bytes_held;
-         block = TAILQ_NEXT(block, in_freed_queue))
-      give_back(block);
+  give_back_all(&plain);
+  give_back_all(&pooled);
   // A pool only counts memory as free once the stream has come to it.
   FOR_EACH(context, had_any ? all_contexts() : NULL)
     if (!(*context)->is_gone && (*context)->spare_events) driver.cuStreamSynchronize((*context)->stream);
