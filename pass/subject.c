@@ -1,0 +1,39 @@
+#include "subject.h"
+
+#include "analysis/explaining.h"
+#include "analysis/findings.h"
+#include "ir/locations.h"
+#include "prepare/special_accesses.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <stdio.h>
+
+static void list_unchecked(Device *device, const UncheckedAccess *unchecked) {
+  const Compiler *compiler = device->unit->compiler;
+  FOR_EACH(access, unchecked) {
+    Location place =
+        location_at(device->unit, user_frame(device->unit, LLVMInstructionGetDebugLoc(access->instruction)));
+    char text[256];
+    (void)snprintf(text, sizeof text, "access is not checked: %s [gpubounds-unchecked]", access->reason);
+    if (memo_add(&device->warned, KEY(place.file, place.line, access->reason)))
+      compiler->remark(compiler, &place, text);
+  }
+}
+
+Subject subject_create(Device *device, Value function, bool is_cautious) {
+  const Compiler *compiler = device->unit->compiler;
+  UncheckedAccess *unchecked = mark_special_accesses(device->unit, function);
+  Subject subject = {.analysis = analysis_create(device->unit, function)};
+  subject.accesses = decide_accesses(&subject.analysis, is_cautious);
+  bool speaks = compiler->wants_warnings && !is_cautious;
+  if (speaks) warn_of_certain_faults(&subject.analysis, subject.accesses, &device->warned);
+  if (speaks && compiler->explains) explain_accesses(&subject.analysis, subject.accesses, &device->warned);
+  if (speaks && compiler->lists_unchecked) list_unchecked(device, unchecked);
+  arrfree(unchecked);
+  return subject;
+}
+
+void subject_destroy(Subject *subject) {
+  arrfree(subject->accesses);
+  analysis_destroy(&subject->analysis);
+}

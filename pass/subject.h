@@ -1,0 +1,22 @@
+// A clone of a flat copy with its accesses decided: what each checked form of a function is made from.
+#pragma once
+
+#include "analysis/checks.h"
+#include "ir/site_table.h"
+#include "prepare/flatten.h"
+
+typedef struct {
+  Unit *unit;
+  FlatCopies copies;
+  SiteTable sites;
+  Memo warned;
+  Memo callees; // From a flat copy to its checked form that takes a scope.
+} Device;
+
+typedef struct {
+  Analysis analysis;
+  Access *accesses;
+} Subject;
+
+Subject subject_create(Device *device, Value function, bool is_cautious);
+void subject_destroy(Subject *subject);
