@@ -1,4 +1,10 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_executable(gpubounds_command ${sources})
+list(FILTER sources EXCLUDE REGEX "/(main|preload)\\.c$")
+add_library(gpubounds_tools STATIC ${sources})
+target_include_directories(gpubounds_tools PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(gpubounds_tools PUBLIC CLANG_MAJOR_VERSION="22" BUILD_CLANG_PATH="${CLANGXX}")
+target_link_libraries(gpubounds_tools PUBLIC gpubounds_report)
+
+add_executable(gpubounds_command main.c)
 set_target_properties(gpubounds_command PROPERTIES OUTPUT_NAME gpubounds RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-target_link_libraries(gpubounds_command PRIVATE gpubounds_report)
+target_link_libraries(gpubounds_command PRIVATE gpubounds_tools)

@@ -2,17 +2,14 @@
 #include "commands.h"
 #include "report/destinations.h"
 #include "report/options.h"
+#include "support/files.h"
+#include "support/process.h"
 
 #include <err.h>
-#include <errno.h>
 #include <getopt.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 const char run_usage[] =
     "Usage: gpubounds run [FLAGS] PROGRAM [ARGUMENTS...]\n"
@@ -62,12 +59,6 @@ static const struct option flags[] = {
     {"track-stream-ordered-races", required_argument, NULL, NEEDLESS},
     {0},
 };
-
-static volatile sig_atomic_t child;
-
-static void pass_on(int number) {
-  if (child) kill(child, number);
-}
 
 // Whether the value is the last of the choices, which is the one that turns a thing off.
 static bool is_refusal(const char *flag, const char *value, const char *choices) {
@@ -133,35 +124,22 @@ static void set_options(int count, char **arguments) {
   free(text);
 }
 
-static int run_to_end(char **command) {
-  pid_t started = 0;
-  int status = 0;
-  errno = posix_spawnp(&started, command[0], NULL, NULL, command, environ);
-  if (errno) return -1;
-  child = started;
-  static const int stops[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-  for (size_t i = 0; i < sizeof stops / sizeof *stops; ++i)
-    sigaction(stops[i], &(struct sigaction){.sa_handler = pass_on}, NULL);
-  while (waitpid(started, &status, 0) < 0 && errno == EINTR) continue;
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
 int run_command(int count, char **arguments) {
   set_options(count, arguments);
   if (optind == count) errx(EXIT_TROUBLE, "no program to run; see gpubounds run --help");
-  char *witness = NULL;
-  const char *folder = getenv("TMPDIR");
-  if (asprintf(&witness, "%s/gpubounds-XXXXXX", folder && *folder == '/' ? folder : P_tmpdir) < 0) abort();
-  if (close(mkstemp(witness))) err(EXIT_TROUBLE, "cannot create %s", witness);
+  const char *witness = format("%s/witness", scratch_folder());
+  FILE *empty = fopen(witness, "we");
+  if (!empty || fclose(empty)) err(EXIT_TROUBLE, "cannot create %s", witness);
   setenv(WITNESS_VARIABLE, witness, true);
-  int status = run_to_end(arguments + optind);
-  if (status < 0) warn("cannot run %s", arguments[optind]);
+  Words command = NULL;
+  add_words(&command, (Words)arguments + optind);
+  int status = 0;
+  pid_t program = start_process(command, NULL, NULL);
+  if (program < 0) return EXIT_TROUBLE;
+  wait_for_process(program, &status);
   struct stat marks;
-  bool was_checked = !stat(witness, &marks) && marks.st_size;
-  unlink(witness);
-  free(witness);
-  if (was_checked) return status;
-  if (status >= 0)
-    warnx("nothing in %s was checked. Build it with -fplugin=gpubounds.so.", arguments[optind]);
-  return status > 0 ? status : EXIT_TROUBLE;
+  if (!stat(witness, &marks) && marks.st_size) return status;
+  warnx("nothing in %s was checked. Build it with gpubounds build or -fplugin=gpubounds.so.",
+        arguments[optind]);
+  return status ? status : EXIT_TROUBLE;
 }

@@ -1,0 +1,21 @@
+// The GPU architectures that an nvcc command line asks for.
+#pragma once
+
+#include "command_line.h"
+#include "toolchain.h"
+
+#define ARCHITECTURE_VARIABLE "GPUBOUNDS_ARCH"
+
+// One compile of the device code. Architectures are written as in "90" or "90a".
+typedef struct {
+  const char *architecture;
+  Words machines; // The architectures to assemble it for.
+  bool keeps_ptx;
+} Target;
+
+// Oldest first. GPUBOUNDS_ARCH overrides the line. Without either, they are this machine's GPUs, or else
+// nvcc's default. Sets `problem` if it returns none.
+Target *read_targets(const NvccLine *line, const Toolkit *toolkit, const char **problem);
+bool is_architecture_option(const Argument *argument);
+// Adds the targets to a command for nvcc.
+void add_targets(Words *command, Target *targets);

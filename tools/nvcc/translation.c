@@ -1,0 +1,180 @@
+#include "translation.h"
+
+#include "support/files.h"
+#include "support/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// nvcc hands these values to a shell, which splits them and takes their quotes off.
+static Words shell_words(Words values) {
+  Words words = NULL;
+  FOR_EACH(value, values) add_all(&words, split_words(*value));
+  return words;
+}
+
+static void add_flags(Words *flags, const char *patterns, const char *value) {
+  if (!strcmp(patterns, "%")) {
+    add_all(flags, split_words(value));
+    return;
+  }
+  if (value && *value == '"' && split_words(value)) value = *split_words(value);
+  Words words = split_words(patterns);
+  FOR_EACH(word, words)
+    arrput(*flags, has_suffix(*word, "%") ? format("%.*s%s", (int)strlen(*word) - 1, *word, value) : *word);
+}
+
+static void apply_rows(Translation *translation, const OptionRow *first, const char *value) {
+  const char *spelling = format("--%s%s%s", first->name, value ? "=" : "", value ? value : "");
+  bool is_known = false;
+  for (const OptionRow *row = first; row->name && !strcmp(row->name, first->name); ++row) {
+    if (row->value && (!value || strcmp(row->value, value) != 0)) continue;
+    is_known = true;
+    if (row->effect <= FATBINARY) add_flags(&translation->flags[row->effect], row->text, value);
+    if (row->effect == REFUSED)
+      translation->problem = format("cannot honour %s (-%s): %s", spelling, row->short_name, row->text);
+  }
+  if (!is_known) translation->problem = format("--%s does not take the value '%s'", first->name, value);
+}
+
+// nvcc's host compiler also preprocesses the device code, so both sides get the flags that are not about
+// code.
+static void add_host_compiler_flag(Translation *translation, const char *flag) {
+  static const char *const host_only[] = {
+      "-O",       "-g",        "-pg",        "-ffast-math", "-ffp-contract",
+      "-flto",    "-fprofile", "--coverage", "-fsanitize",  "-fstack-",
+      "-fcf-pro", "-funsafe",  "-ffinite",   "-fno-omit-",  "-fomit-"};
+  static const char *const for_the_link[] = {"-Wl,",    "-l",        "-L",      "-shared",
+                                             "-static", "-rdynamic", "-fuse-ld"};
+  Effect side = BOTH_SIDES;
+  for (size_t i = 0; i < sizeof for_the_link / sizeof *for_the_link; ++i)
+    if (has_prefix(flag, for_the_link[i])) return;
+  for (size_t i = 0; i < sizeof host_only / sizeof *host_only; ++i)
+    if (has_prefix(flag, host_only[i])) side = HOST_SIDE;
+  arrput(translation->flags[side], flag);
+}
+
+static void apply_unknown(Translation *translation, const NvccLine *line, const char *flag) {
+  if (has_option(line, "forward-unknown-to-host-compiler") || has_option(line, "forward-unknown-opts"))
+    add_host_compiler_flag(translation, flag);
+  else if (!has_option(line, "forward-unknown-to-host-linker"))
+    translation->problem = format("unknown option '%s'", flag);
+}
+
+static void apply_argument(Translation *translation, const NvccLine *line, const Argument *argument) {
+  if (is_option(argument, "compiler-options")) {
+    Words flags = shell_words(argument->values);
+    FOR_EACH(flag, flags) add_host_compiler_flag(translation, *flag);
+  } else if (argument->option) {
+    if (argument->option->arity == SWITCH) apply_rows(translation, argument->option, NULL);
+    FOR_EACH(value, argument->values) apply_rows(translation, argument->option, *value);
+  } else if (!is_input(argument)) {
+    apply_unknown(translation, line, argument->value);
+  }
+}
+
+// Builds use -Xcudafe to tune the warnings of nvcc's front end, which does not run.
+static void check_front_end_flags(Translation *translation, const NvccLine *line) {
+  Words flags = shell_words(option_values(line, "cudafe-options"));
+  FOR_EACH(flag, flags)
+    if (**flag == '-' && !has_prefix(*flag, "--diag_suppress") && !has_prefix(*flag, "--diag_warn") &&
+        !has_prefix(*flag, "--diag_remark") && !has_prefix(*flag, "--display_error_number"))
+      translation->problem = format("cannot honour -Xcudafe %s: Clang takes the place of cudafe", *flag);
+}
+
+static bool is_on(const NvccLine *line, const char *name, bool otherwise) {
+  return !strcmp(option_value(line, name, otherwise ? "true" : "false"), "true");
+}
+
+// Left alone, Clang takes an approximate square root.
+static void add_arithmetic(Translation *translation, const NvccLine *line) {
+  Words *device = &translation->flags[DEVICE_SIDE];
+  bool is_fast = has_option(line, "use_fast_math");
+  if (is_on(line, "ftz", is_fast)) ADD_WORDS(*device, "-fgpu-flush-denormals-to-zero");
+  if (is_on(line, "prec-div", !is_fast))
+    ADD_WORDS(*device, "-mllvm", "-nvvm-reflect-add=__CUDA_PREC_DIV=1");
+  else
+    ADD_WORDS(*device, "-mllvm", format("-nvptx-prec-divf32=%d", !is_fast));
+  if (is_on(line, "prec-sqrt", !is_fast))
+    ADD_WORDS(*device, "-mllvm", "-nvvm-reflect-add=__CUDA_PREC_SQRT=1");
+  else
+    ADD_WORDS(*device, "-mllvm", "-nvptx-prec-sqrtf32=0");
+  if (is_on(line, "fmad", true)) return;
+  ADD_WORDS(*device, "-ffp-contract=off");
+  ADD_WORDS(translation->flags[PTXAS], "--fmad=false");
+}
+
+// nvcc optimises device code whatever -O says, unless -G is given.
+static void add_debugging(Translation *translation, const NvccLine *line) {
+  bool is_debug = has_option(line, "device-debug");
+  if (is_debug && !has_option(line, "dopt")) {
+    ADD_WORDS(translation->flags[DEVICE_SIDE], "-O0", "-g");
+    ADD_WORDS(translation->flags[PTXAS], "-g", "--dont-merge-basicblocks", "--return-at-end");
+    ADD_WORDS(translation->flags[FATBINARY], "-g");
+    return;
+  }
+  ADD_WORDS(translation->flags[DEVICE_SIDE], "-O3");
+  if (!is_debug && !has_option(line, "generate-line-info")) return;
+  ADD_WORDS(translation->flags[DEVICE_SIDE], "-gline-directives-only");
+  ADD_WORDS(translation->flags[PTXAS], "-lineinfo");
+}
+
+// Clang compiles the host code too, but against the C++ library of the compiler that will link it.
+static void add_host_library(Translation *translation, const NvccLine *line) {
+  const char *compiler = option_value(line, "compiler-bindir", getenv("NVCC_CCBIN"));
+  if (!compiler || !*compiler) compiler = "g++";
+  if (exists(format("%s/g++", compiler))) compiler = format("%s/g++", compiler);
+  if (!find_program(compiler)) {
+    if (has_option(line, "compiler-bindir"))
+      translation->problem = format("-ccbin %s is no compiler", compiler);
+    return;
+  }
+  Words command = NULL;
+  ADD_WORDS(command, compiler, "-print-file-name=crtbegin.o");
+  char *start_file = output_of(command, NULL);
+  if (*start_file == '/')
+    arrput(translation->flags[BOTH_SIDES], format("--gcc-install-dir=%s", folder_of(start_file)));
+}
+
+// Clang would list only the architecture that it compiles for.
+static void add_architecture_list(Translation *translation) {
+  const char *list = "";
+  FOR_EACH(target, translation->targets)
+    if (target == translation->targets ||
+        strtol(target->architecture, NULL, 10) != strtol(target[-1].architecture, NULL, 10))
+      list = format("%s,%ld0", list, strtol(target->architecture, NULL, 10));
+  ADD_WORDS(translation->flags[BOTH_SIDES], "-U__CUDA_ARCH_LIST__",
+            format("-D__CUDA_ARCH_LIST__=%s", list + 1));
+}
+
+Translation translate_nvcc_line(const NvccLine *line, const Toolchain *toolchain) {
+  Translation translation = {.problem = line->problem};
+  Words *both = &translation.flags[BOTH_SIDES];
+  if (!line->problem) translation.targets = read_targets(line, &toolchain->toolkit, &translation.problem);
+  if (translation.problem) return translation;
+  ADD_WORDS(*both, "-Wno-unknown-warning-option", "-Wno-unused-command-line-argument");
+  add_architecture_list(&translation);
+  add_host_library(&translation, line);
+  add_arithmetic(&translation, line);
+  add_debugging(&translation, line);
+  check_front_end_flags(&translation, line);
+  FOR_EACH(argument, line->arguments) apply_argument(&translation, line, argument);
+  translation.is_relocatable = is_on(line, "relocatable-device-code", has_option(line, "device-c"));
+  if (translation.is_relocatable) {
+    // The objects of Clang's older driver are the ones that nvlink can read.
+    ADD_WORDS(*both, "-fgpu-rdc", "--no-offload-new-driver", "-D__CUDACC_RDC__");
+    ADD_WORDS(translation.flags[PTXAS], "--compile-only");
+  }
+  return translation;
+}
+
+Words side_command(const Toolchain *toolchain, const Translation *translation, const Target *target) {
+  Words command = clang_command(toolchain);
+  ADD_WORDS(
+      command, target ? "--cuda-device-only" : "--cuda-host-only",
+      format("--cuda-gpu-arch=sm_%s", (target ? target : &arrlast(translation->targets))->architecture));
+  add_all(&command, translation->flags[BOTH_SIDES]);
+  add_all(&command, translation->flags[target ? DEVICE_SIDE : HOST_SIDE]);
+  ADD_WORDS(command, "-x", "cuda");
+  return command;
+}

@@ -1,0 +1,32 @@
+// Finds the tools that a checked compile needs.
+#pragma once
+
+#include "support/words.h"
+
+typedef struct {
+  const char *root; // As Clang's --cuda-path wants it.
+  const char *nvcc;
+  const char *programs; // The folder of ptxas and fatbinary.
+  unsigned major, minor;
+} Toolkit;
+
+typedef struct {
+  const char *clang, *plugin;
+  Toolkit toolkit;
+} Toolchain;
+
+#define TOOLKIT_VARIABLE "GPUBOUNDS_REAL_NVCC"
+
+// A file of this installation, such as "lib/gpubounds.so".
+const char *installed_file(const char *path);
+// These return what is wrong and what to do about it, or null.
+const char *find_clang(const char **clang);
+// `nvcc` is the one that a build would have run, or null.
+const char *find_toolkit(const char *nvcc, Toolkit *toolkit);
+// Finds all, or ends the command with a message.
+Toolchain find_toolchain(const char *nvcc);
+
+// Clang with the plugin and the toolkit, ready for the flags of a CUDA compile.
+Words clang_command(const Toolchain *toolchain);
+// The architectures of this machine's GPUs, such as "sm_90".
+Words gpu_architectures(void);
