@@ -13,6 +13,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(PRIVATE_LIBRARY_FOLDER ${PROJECT_BINARY_DIR}/lib/gpubounds)
 
 set(GPUBOUNDS_WARNINGS -Wall -Wextra)
 if(GPUBOUNDS_WERROR)
@@ -25,7 +26,8 @@ add_subdirectory(pass)
 add_subdirectory(clang-plugin)
 add_subdirectory(tools)
 
-install(TARGETS gpubounds gpubounds_rt gpubounds_command LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
+install(TARGETS gpubounds gpubounds_rt gpubounds_command gpubounds-nvcc LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
+install(TARGETS gpubounds_plugin gpubounds_build LIBRARY DESTINATION lib/gpubounds)
 install(FILES include/gpubounds.h DESTINATION include)
 
 if(GPUBOUNDS_TESTS)

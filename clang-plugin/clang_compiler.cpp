@@ -59,6 +59,7 @@ std::string runtime_beside_plugin() {
       llvm::sys::fs::real_path(plugin.dli_fname, path))
     return RUNTIME_LIBRARY_NAME;
   llvm::sys::path::remove_filename(path);
+  llvm::sys::path::remove_filename(path); // The plugin proper lies in lib/gpubounds.
   llvm::sys::path::append(path, RUNTIME_LIBRARY_NAME);
   return std::string(path);
 }

@@ -2,12 +2,15 @@
 
 #include "device.h"
 #include "host/api_calls.h"
+#include "nvcc/lowering.h"
 
 #include <string.h>
 
 void gpubounds_instrument(LLVMModuleRef module, const Compiler *compiler) {
   Unit unit = unit_open(module, compiler);
-  if (starts_with(LLVMGetTarget(module), "nvptx64"))
+  bool is_device = starts_with(LLVMGetTarget(module), "nvptx64");
+  lower_nvcc_features(&unit, is_device);
+  if (is_device)
     instrument_device(&unit);
   else
     redirect_api_calls(&unit);

@@ -5,6 +5,7 @@
 
 int main(int count, char **arguments) {
   const char *command = count > 1 ? arguments[1] : "";
+  if (!strcmp(command, "build")) return build_command(count - 1, arguments + 1);
   if (!strcmp(command, "run")) return run_command(count - 1, arguments + 1);
   if (!strcmp(command, "report")) return report_command(count - 1, arguments + 1);
   if (!strcmp(command, "--version")) return puts("gpubounds " GPUBOUNDS_VERSION) < 0;

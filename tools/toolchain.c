@@ -77,7 +77,6 @@ static bool read_toolkit_of(const char *nvcc, Toolkit *toolkit) {
 }
 
 static const char *locate_toolkit(const char *nvcc, Toolkit *toolkit) {
-  if (!nvcc) nvcc = setting(TOOLKIT_VARIABLE);
   if (nvcc && read_toolkit_of(find_program(nvcc), toolkit)) return NULL;
   static const char *const variables[] = {"CUDA_HOME", "CUDA_PATH"};
   for (size_t i = 0; i < sizeof variables / sizeof *variables; ++i) {
@@ -113,6 +112,9 @@ Words clang_command(const Toolchain *toolchain) {
   Words command = NULL;
   ADD_WORDS(command, toolchain->clang, "--driver-mode=g++", format("-fplugin=%s", toolchain->plugin),
             format("--cuda-path=%s", toolchain->toolkit.root), "-Wno-unknown-cuda-version");
+  // The plugin adds these to a checked compile, but takes no part in -E and -M.
+  ADD_WORDS(command, "-isystem", installed_file("lib/gpubounds"), "-include", "nvcc_compatibility.h",
+            "-Xclang", "-internal-isystem", "-Xclang", format("%s/include/cccl", toolchain->toolkit.root));
   // Clang knows no CUDA 13, and would write PTX too old for its new architectures.
   if (toolchain->toolkit.major >= 13) ADD_WORDS(command, "--cuda-feature=+ptx90");
   return command;

@@ -15,8 +15,6 @@ typedef struct {
   Toolkit toolkit;
 } Toolchain;
 
-#define TOOLKIT_VARIABLE "GPUBOUNDS_REAL_NVCC"
-
 // A file of this installation, such as "lib/gpubounds.so".
 const char *installed_file(const char *path);
 // These return what is wrong and what to do about it, or null.

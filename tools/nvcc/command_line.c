@@ -89,6 +89,7 @@ NvccLine read_nvcc_line(Words words, const char *folder) {
   Words all = flags_in("NVCC_PREPEND_FLAGS");
   add_all(&all, words);
   add_all(&all, flags_in("NVCC_APPEND_FLAGS"));
+  add_all(&all, flags_in(FLAGS_VARIABLE));
   read_words(&line, all, folder, 0);
   const char *language = option_value(&line, "x", NULL);
   FOR_EACH(argument, line.arguments)

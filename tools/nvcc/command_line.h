@@ -1,6 +1,7 @@
 // Reads a command line as nvcc does, with its option files and the flags of the environment.
 #pragma once
 
+#include "build/environment.h"
 #include "options.h"
 #include "support/words.h"
 

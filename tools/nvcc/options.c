@@ -19,7 +19,7 @@ const OptionRow option_rows[] = {
     {"compile", "c", SWITCH, STEERS, NULL, NULL},
     {"device-c", "dc", SWITCH, STEERS, NULL, NULL},
     {"device-w", "dw", SWITCH, STEERS, NULL, NULL},
-    {"fdevice-syntax-only", "fdevice-syntax-only", SWITCH, STEERS, NULL, NULL},
+    {"fdevice-syntax-only", "fdevice-syntax-only", SWITCH, HOLDS, NULL, NULL},
     {"dependency-output", "MF", SINGLE, STEERS, NULL, NULL},
     {"dependency-target-name", "MT", SINGLE, STEERS, NULL, NULL},
     {"device-link", "dlink", SWITCH, FOR_NVCC, NULL, NULL},
@@ -42,7 +42,7 @@ const OptionRow option_rows[] = {
     {"compiler-bindir", "ccbin", SINGLE, STEERS, NULL, NULL},
     {"x", "x", SINGLE, STEERS, NULL, NULL},
     {"keep-dir", "keep-dir", SINGLE, STEERS, NULL, NULL},
-    {"time", "time", SINGLE, STEERS, NULL, NULL},
+    {"time", "time", SINGLE, REFUSED, "it times the phases of nvcc. Build without it", NULL},
     {"options-file", "optf", LIST, STEERS, NULL, NULL},
     {"objdir-as-tempdir", "objtemp", SWITCH, STEERS, NULL, NULL},
     {"keep", "keep", SWITCH, STEERS, NULL, NULL},
@@ -139,7 +139,7 @@ const OptionRow option_rows[] = {
     {"split-compile", "split-compile", SINGLE, PTXAS, "--split-compile=%", NULL},
     {"split-compile-extended", "split-compile-extended", SINGLE, FOR_NVCC, NULL, NULL},
     {"jobserver", "jobserver", SWITCH, STEERS, NULL, NULL},
-    {"fdevice-time-trace", "fdevice-time-trace", SINGLE, STEERS, NULL, NULL},
+    {"fdevice-time-trace", "fdevice-time-trace", SINGLE, DEVICE_SIDE, "-ftime-trace=%.json", NULL},
     // Device code
     {"gpu-architecture", "arch", SINGLE, STEERS, NULL, NULL},
     {"gpu-code", "code", LIST, STEERS, NULL, NULL},
@@ -187,5 +187,9 @@ const OptionRow option_rows[] = {
     {"diag-suppress", "diag-suppress", LIST, FOR_NVCC, NULL, NULL},
     {"diag-warn", "diag-warn", LIST, FOR_NVCC, NULL, NULL},
     {"diag-error", "diag-error", LIST, REFUSED, NO_DIAGNOSTIC, NULL},
+    // Our own, which nvcc never sees
+    {"gpubounds-arch", "gpubounds-arch", SINGLE, STEERS, NULL, NULL},
+    {"gpubounds-unchecked", "gpubounds-unchecked", LIST, STEERS, NULL, NULL},
+    {"gpubounds-option", "gpubounds-option", SINGLE, BOTH_SIDES, "-fplugin-arg-gpubounds-%", NULL},
     {0},
 };

@@ -20,7 +20,7 @@ typedef struct {
   const char *name, *short_name;
   Arity arity;
   Effect effect;
-  const char *text; // Flags, in which a final % stands for the option's value.
+  const char *text; // Flags, in which % stands for the option's value.
   const char *value;
 } OptionRow;
 

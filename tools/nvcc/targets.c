@@ -106,8 +106,8 @@ static int compare_targets(const void *left, const void *right) {
 
 Target *read_targets(const NvccLine *line, const Toolkit *toolkit, const char **problem) {
   Reader reader = {.toolkit = toolkit};
-  const char *only = getenv(ARCHITECTURE_VARIABLE);
-  if (only && *only)
+  const char *only = option_value(line, "gpubounds-arch", NULL);
+  if (only)
     add_shorthand(&reader, only);
   else
     add_from_line(&reader, line);

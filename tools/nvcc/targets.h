@@ -4,8 +4,6 @@
 #include "command_line.h"
 #include "toolchain.h"
 
-#define ARCHITECTURE_VARIABLE "GPUBOUNDS_ARCH"
-
 // One compile of the device code. Architectures are written as in "90" or "90a".
 typedef struct {
   const char *architecture;
@@ -13,7 +11,7 @@ typedef struct {
   bool keeps_ptx;
 } Target;
 
-// Oldest first. GPUBOUNDS_ARCH overrides the line. Without either, they are this machine's GPUs, or else
+// Oldest first. --gpubounds-arch overrides the rest. Without either, they are this machine's GPUs, or else
 // nvcc's default. Sets `problem` if it returns none.
 Target *read_targets(const NvccLine *line, const Toolkit *toolkit, const char **problem);
 bool is_architecture_option(const Argument *argument);

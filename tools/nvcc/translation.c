@@ -20,8 +20,10 @@ static void add_flags(Words *flags, const char *patterns, const char *value) {
   }
   if (value && *value == '"' && split_words(value)) value = *split_words(value);
   Words words = split_words(patterns);
-  FOR_EACH(word, words)
-    arrput(*flags, has_suffix(*word, "%") ? format("%.*s%s", (int)strlen(*word) - 1, *word, value) : *word);
+  FOR_EACH(word, words) {
+    const char *mark = strchr(*word, '%');
+    arrput(*flags, mark ? format("%.*s%s%s", (int)(mark - *word), *word, value, mark + 1) : *word);
+  }
 }
 
 static void apply_rows(Translation *translation, const OptionRow *first, const char *value) {
@@ -147,6 +149,22 @@ static void add_architecture_list(Translation *translation) {
             format("-D__CUDA_ARCH_LIST__=%s", list + 1));
 }
 
+// As the 88 of V13.0.88, which no header holds.
+static unsigned long build_number(const Toolkit *toolkit) {
+  Words command = NULL;
+  ADD_WORDS(command, toolkit->nvcc, "--version");
+  const char *start = format(", V%u.%u.", toolkit->major, toolkit->minor);
+  const char *version = strstr(output_of(command, NULL), start);
+  return version ? strtoul(version + strlen(start), NULL, 10) : 0;
+}
+
+static void add_identity(Translation *translation, const Toolkit *toolkit) {
+  ADD_WORDS(translation->flags[BOTH_SIDES], "-include", "nvcc_identity.h",
+            format("-D__CUDACC_VER_MAJOR__=%u", toolkit->major),
+            format("-D__CUDACC_VER_MINOR__=%u", toolkit->minor),
+            format("-D__CUDACC_VER_BUILD__=%lu", build_number(toolkit)));
+}
+
 Translation translate_nvcc_line(const NvccLine *line, const Toolchain *toolchain) {
   Translation translation = {.problem = line->problem};
   Words *both = &translation.flags[BOTH_SIDES];
@@ -154,6 +172,7 @@ Translation translate_nvcc_line(const NvccLine *line, const Toolchain *toolchain
   if (translation.problem) return translation;
   ADD_WORDS(*both, "-Wno-unknown-warning-option", "-Wno-unused-command-line-argument");
   add_architecture_list(&translation);
+  add_identity(&translation, &toolchain->toolkit);
   add_host_library(&translation, line);
   add_arithmetic(&translation, line);
   add_debugging(&translation, line);

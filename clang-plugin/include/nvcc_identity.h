@@ -1,0 +1,19 @@
+// Code that is built as by nvcc gets nvcc's macros, since it often has no other way to ask for its GPU code.
+#ifndef __NVCC__
+#include "nvcc_compatibility.h"
+
+// NVIDIA's own libraries know Clang, and must settle on it before they can see the macros.
+#if __has_include(<cuda/std/__cccl/compiler.h>)
+#include <cuda/std/__cccl/compiler.h>
+#endif
+#if __has_include(<nv/target>)
+#include <nv/target>
+#endif
+
+#define __NVCC__ 1
+#define __CUDACC_DEVICE_ATOMIC_BUILTINS__ 1
+// Clang's lambdas are ordinary ones on both sides.
+#define __nv_is_extended_device_lambda_closure_type(...) false
+#define __nv_is_extended_host_device_lambda_closure_type(...) false
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
+#endif

@@ -1,0 +1,83 @@
+#include "respelling.h"
+
+#include <clang/Lex/Lexer.h>
+#include <llvm/ADT/StringExtras.h>
+
+namespace {
+
+using Tokens = llvm::ArrayRef<llvm::StringRef>;
+
+// Most files hold neither spelling, and are not worth lexing.
+bool may_need_respelling(llvm::StringRef text) {
+  for (const llvm::StringRef shift : {"<<", ">>"})
+    for (size_t at = text.find(shift); at != text.npos; at = text.find(shift, at + 1))
+      if (const llvm::StringRef rest = text.substr(at + 2);
+          rest.ltrim().size() != rest.size() && rest.ltrim().starts_with(shift.take_front()))
+        return true;
+  for (size_t at = text.find('%'); at != text.npos; at = text.find('%', at + 2))
+    if (at + 2 < text.size() && llvm::isAlpha(text[at + 1]) && llvm::isAlpha(text[at + 2]))
+      return text.contains("asm");
+  return false;
+}
+
+std::vector<llvm::StringRef> tokens_of(llvm::StringRef text, const clang::LangOptions &language) {
+  std::vector<llvm::StringRef> tokens;
+  clang::Lexer lexer({}, language, text.begin(), text.begin(), text.end());
+  for (clang::Token token; lexer.LexFromRawLexer(token), token.isNot(clang::tok::eof);)
+    tokens.emplace_back(lexer.getBufferLocation() - token.getLength(), token.getLength());
+  return tokens;
+}
+
+struct Edit {
+  const char *at;
+  size_t removed;
+  const char *added;
+};
+
+void join_launch_brackets(Tokens tokens, std::vector<Edit> &edits) {
+  bool is_in_launch = false;
+  for (size_t i = 1; i + 2 < tokens.size(); ++i) {
+    const bool opens = tokens[i] == "<<" && tokens[i + 1] == "<" && tokens[i - 1] != "operator";
+    const bool closes = is_in_launch && tokens[i] == ">>" && tokens[i + 1] == ">" && tokens[i + 2] == "(";
+    if (opens || closes)
+      edits.insert(edits.end(), {{tokens[i].end(), 0, opens ? "<" : ">"}, {tokens[i + 1].begin(), 1, ""}});
+    if (opens || (tokens[i] == "<<<" && tokens[i - 1] != "operator")) is_in_launch = true;
+    if (closes || tokens[i] == ";" || (tokens[i] == ">>>" && tokens[i + 1] == "(")) is_in_launch = false;
+  }
+}
+
+// `tokens` follow the word asm. Only a statement with operands treats % specially.
+void escape_register_names(Tokens tokens, std::vector<Edit> &edits) {
+  tokens = tokens.drop_while([](llvm::StringRef token) { return token.contains("volatile"); });
+  if (tokens.empty() || tokens.front() != "(") return;
+  int depth = 0;
+  const Tokens code = tokens.take_until([&depth](llvm::StringRef token) {
+    depth += (token == "(") - (token == ")");
+    return !depth || token.starts_with(":");
+  });
+  for (const llvm::StringRef token : depth ? code : Tokens())
+    for (size_t at = token.find('%'); token.ends_with("\"") && at != token.npos && at + 2 < token.size();
+         at = token.find('%', at + 2))
+      if (llvm::isAlpha(token[at + 1]) && llvm::isAlpha(token[at + 2]))
+        edits.push_back({token.begin() + at, 0, "%"});
+}
+
+} // namespace
+
+std::optional<std::string> respell(llvm::StringRef text, const clang::LangOptions &language) {
+  if (!may_need_respelling(text)) return {};
+  const std::vector<llvm::StringRef> tokens = tokens_of(text, language);
+  std::vector<Edit> edits;
+  join_launch_brackets(tokens, edits);
+  for (size_t i = 0; i < tokens.size(); ++i)
+    if (tokens[i].trim('_') == "asm") escape_register_names(Tokens(tokens).drop_front(i + 1), edits);
+  if (edits.empty()) return {};
+  llvm::sort(edits, [](const Edit &left, const Edit &right) { return left.at < right.at; });
+  std::string changed;
+  const char *copied = text.begin();
+  for (const Edit &edit : edits) {
+    changed.append(copied, edit.at).append(edit.added);
+    copied = edit.at + edit.removed;
+  }
+  return changed.append(copied, text.end());
+}

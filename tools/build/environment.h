@@ -1,0 +1,13 @@
+// How `gpubounds build` reaches the processes of a build.
+#pragma once
+
+// The path of gpubounds-nvcc. While this is set, an nvcc that starts turns into that.
+#define STAND_IN_VARIABLE "GPUBOUNDS_STAND_IN"
+// More flags for each gpubounds-nvcc.
+#define FLAGS_VARIABLE "GPUBOUNDS_NVCC_FLAGS"
+// A file to which each gpubounds-nvcc adds its sources: a mark, the path and a null.
+#define LEDGER_VARIABLE "GPUBOUNDS_LEDGER"
+enum { CHECKED_MARK = '+', UNCHECKED_MARK = '-' };
+
+// As the first argument of gpubounds-nvcc, this says that a whole command for nvcc follows.
+#define INSTEAD_OF "--instead-of"

@@ -1,0 +1,208 @@
+#include "compile.h"
+
+#include "support/files.h"
+#include "support/process.h"
+
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+  const Compilation *compilation;
+  const NvccLine *line;
+  const Translation *translation;
+  const char *source, *output;
+  const char *stem; // Of the intermediate files.
+  Words dependency_files;
+} Job;
+
+Phase phase_of(const NvccLine *line) {
+  static const struct {
+    const char *option;
+    Phase phase;
+  } phases[] = {{"generate-dependencies", DEPENDENCIES},
+                {"generate-nonsystem-dependencies", DEPENDENCIES},
+                {"preprocess", PREPROCESS},
+                {"ptx", PTX},
+                {"cubin", CUBIN},
+                {"fatbin", FATBIN},
+                {"compile", OBJECT},
+                {"device-c", OBJECT},
+                {"device-w", OBJECT}};
+  for (size_t i = 0; i < sizeof phases / sizeof *phases; ++i)
+    if (has_option(line, phases[i].option)) return phases[i].phase;
+  return LINK;
+}
+
+static const char *in_output_folder(const NvccLine *line, const char *path) {
+  return path_from(option_value(line, "output-directory", NULL), path);
+}
+
+static const char *named_after(const char *source, const char *extension) {
+  return format("%s.%s", without_extension(file_name_of(source)), extension);
+}
+
+const char *output_for(const Compilation *compilation, const char *source) {
+  static const char *const extensions[LINK + 1] = {
+      [PTX] = "ptx", [CUBIN] = "cubin", [FATBIN] = "fatbin", [OBJECT] = "o"};
+  const char *extension = extensions[compilation->phase];
+  const char *output =
+      option_value(compilation->line, "output-file", extension ? named_after(source, extension) : "-");
+  return strcmp(output, "-") ? in_output_folder(compilation->line, output) : output;
+}
+
+// Runs as many at a time as --threads allows.
+static void run_steps(const Job *job, Words *commands) {
+  bool is_dry = has_option(job->line, "dryrun");
+  long limit =
+      has_option(job->line, "jobserver") ? 1 : strtol(option_value(job->line, "threads", "1"), NULL, 10);
+  if (limit <= 0) limit = sysconf(_SC_NPROCESSORS_ONLN);
+  int failure = 0;
+  for (ptrdiff_t next = 0, running = 0; running || (next < arrlen(commands) && !failure);) {
+    int status = 0;
+    if (next == arrlen(commands) || failure || running == limit) {
+      wait_for_process(-1, &status);
+      --running;
+    } else {
+      if (is_dry || has_option(job->line, "verbose")) fprintf(stderr, "#$ %s\n", quote_words(commands[next]));
+      if (!is_dry && start_process(commands[next], NULL, NULL) < 0) status = CANNOT_RUN;
+      running += !is_dry && !status;
+      ++next;
+    }
+    if (!failure) failure = status;
+  }
+  if (failure) exit(failure);
+}
+
+static void run_step(const Job *job, Words command) {
+  Words *commands = NULL;
+  arrput(commands, command);
+  run_steps(job, commands);
+}
+
+static const char *dependency_flag(const Job *job) {
+  if (has_option(job->line, "generate-nonsystem-dependencies") ||
+      has_option(job->line, "generate-nonsystem-dependencies-with-compile"))
+    return "-MMD";
+  return job->compilation->phase == DEPENDENCIES ||
+                 has_option(job->line, "generate-dependencies-with-compile")
+             ? "-MD"
+             : NULL;
+}
+
+static void ask_for_dependencies(Job *job, Words *command) {
+  const char *made =
+      job->compilation->phase == DEPENDENCIES ? NULL : option_value(job->line, "output-file", NULL);
+  const char *target =
+      option_value(job->line, "dependency-target-name", made ? made : named_after(job->source, "o"));
+  arrput(job->dependency_files, format("%s/%td.d", scratch_folder(), arrlen(job->dependency_files)));
+  ADD_WORDS(*command, dependency_flag(job), "-MF", arrlast(job->dependency_files),
+            has_option(job->line, "dependency-target-name") ? "-MT" : "-MQ",
+            in_output_folder(job->line, target));
+  if (has_option(job->line, "generate-dependency-targets")) ADD_WORDS(*command, "-MP");
+}
+
+// Each side may include headers that the other does not, so the file has a rule from each.
+static void write_dependencies(const Job *job) {
+  const char *path = job->output;
+  if (job->compilation->phase != DEPENDENCIES)
+    path = in_output_folder(
+        job->line,
+        format("%s.d", without_extension(option_value(job->line, "output-file", file_name_of(job->source)))));
+  path = option_value(job->line, "dependency-output", path);
+  FILE *file = strcmp(path, "-") ? fopen(path, "we") : stdout;
+  if (!file) err(EXIT_FAILURE, "cannot write %s", path);
+  const char *previous = "";
+  FOR_EACH(part, job->dependency_files) {
+    const char *rule = read_file(*part, NULL);
+    if (!rule) err(EXIT_FAILURE, "cannot read %s", *part);
+    if (strcmp(rule, previous) != 0) fputs(rule, file);
+    previous = rule;
+  }
+  if (file == stdout ? fflush(file) : fclose(file)) err(EXIT_FAILURE, "cannot write %s", path);
+}
+
+static Words clang_step(Job *job, const Target *target, const char *action, const char *output) {
+  Words command = side_command(&job->compilation->toolchain, job->translation, target);
+  // The sides name a file's static variables alike only if they share this.
+  const char *identity = format("-cuid=%s:%s", path_from(getcwd(NULL, 0), job->source),
+                                option_value(job->line, "output-file", ""));
+  ADD_WORDS(command, identity, action, job->source, "-o", output);
+  if (dependency_flag(job)) ask_for_dependencies(job, &command);
+  return command;
+}
+
+static Words toolkit_step(const Job *job, const char *program, Effect flags) {
+  Words command = NULL;
+  ADD_WORDS(command, format("%s/%s", job->compilation->toolchain.toolkit.programs, program));
+  add_all(&command, job->translation->flags[flags]);
+  return command;
+}
+
+// Intermediate files have nvcc's names, for those who keep them.
+static const char *intermediate(const Job *job, const Target *target, const char *extension) {
+  if (arrlen(job->translation->targets) == 1) return format("%s.%s", job->stem, extension);
+  return format("%s.compute_%s.%s", job->stem, target->architecture, extension);
+}
+
+// Stops at the phase that was asked for. Returns the fat binary.
+static const char *compile_device_code(Job *job) {
+  Phase phase = job->compilation->phase;
+  Words *compiles = NULL;
+  Words *assemblies = NULL;
+  const char *fat_binary = phase == FATBIN ? job->output : format("%s.fatbin", job->stem);
+  Words packing = toolkit_step(job, "fatbinary", FATBINARY);
+  ADD_WORDS(packing, "-64", format("--create=%s", fat_binary));
+  FOR_EACH(target, job->translation->targets) {
+    const char *ptx = phase == PTX ? job->output : intermediate(job, target, "ptx");
+    arrput(compiles, clang_step(job, target, "-S", ptx));
+    FOR_EACH(machine, target->machines) {
+      const char *cubin =
+          phase == CUBIN ? job->output : intermediate(job, target, format("sm_%s.cubin", *machine));
+      arrput(assemblies, toolkit_step(job, "ptxas", PTXAS));
+      ADD_WORDS(arrlast(assemblies), "-m64", format("-arch=sm_%s", *machine), ptx, "-o", cubin);
+      ADD_WORDS(packing, format("--image3=kind=elf,sm=%s,file=%s", *machine, cubin));
+    }
+    if (target->keeps_ptx)
+      ADD_WORDS(packing, format("--image3=kind=ptx,sm=%s,file=%s", target->architecture, ptx));
+  }
+  // The driver and nvlink assemble the PTX with these.
+  if (job->translation->flags[PTXAS])
+    ADD_WORDS(packing, format("--cmdline=%s", quote_words(job->translation->flags[PTXAS])));
+  if (phase == PTX && arrlen(compiles) != 1) errx(EXIT_FAILURE, "-ptx takes one virtual architecture");
+  if (phase == CUBIN && arrlen(assemblies) != 1)
+    errx(EXIT_FAILURE, "-cubin takes one real architecture, as in -arch=sm_90");
+  run_steps(job, compiles);
+  if (phase >= CUBIN) run_steps(job, assemblies);
+  if (phase >= FATBIN) run_step(job, packing);
+  return fat_binary;
+}
+
+static void compile_code(Job *job) {
+  const char *fat_binary = compile_device_code(job);
+  if (job->compilation->phase < OBJECT) return;
+  Words host = clang_step(job, NULL, "-c", job->output);
+  ADD_WORDS(host, "-Xclang", "-fcuda-include-gpubinary", "-Xclang", fat_binary);
+  run_step(job, host);
+}
+
+void compile_source(const Compilation *compilation, const char *source, const char *output) {
+  const NvccLine *line = compilation->line;
+  bool keeps = has_option(line, "keep") || has_option(line, "save-temps");
+  Job job = {compilation, line,   &compilation->translation,
+             source,      output, .stem = format("%s/code", scratch_folder())};
+  if (keeps)
+    job.stem = path_from(option_value(line, "keep-dir", NULL), without_extension(file_name_of(source)));
+  const Target *newest = &arrlast(compilation->translation.targets);
+  if (compilation->phase == PREPROCESS) {
+    run_step(&job, clang_step(&job, newest, "-E", output));
+  } else if (compilation->phase == DEPENDENCIES) {
+    run_step(&job, clang_step(&job, newest, "-E", "/dev/null"));
+    run_step(&job, clang_step(&job, NULL, "-E", "/dev/null"));
+  } else {
+    compile_code(&job);
+  }
+  if (job.dependency_files && !has_option(line, "dryrun")) write_dependencies(&job);
+}
