@@ -30,3 +30,5 @@ file(GLOB sources CONFIGURE_DEPENDS host/*.c)
 add_library(gpubounds_rt SHARED ${sources})
 target_link_libraries(gpubounds_rt PRIVATE gpubounds_report)
 target_link_options(gpubounds_rt PRIVATE LINKER:--no-undefined,--exclude-libs,ALL,-Bsymbolic)
+# A launch goes through dozens of small functions in different files.
+set_target_properties(gpubounds_rt PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
