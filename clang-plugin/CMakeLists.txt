@@ -1,18 +1,17 @@
 # Clang and LLVM are not linked: their symbols come from the compiler that loads the plugin.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(gpubounds_plugin MODULE ${sources})
-set_target_properties(gpubounds_plugin PROPERTIES PREFIX "" OUTPUT_NAME plugin LIBRARY_OUTPUT_DIRECTORY ${PRIVATE_LIBRARY_FOLDER})
+set_target_properties(gpubounds_plugin PROPERTIES PREFIX "" OUTPUT_NAME plugin LIBRARY_OUTPUT_DIRECTORY $<1:${PRIVATE_LIBRARY_FOLDER}>)
 target_link_libraries(gpubounds_plugin PRIVATE gpubounds_pass)
 
-file(GLOB headers CONFIGURE_DEPENDS include/*.h)
-file(COPY ${headers} DESTINATION ${PRIVATE_LIBRARY_FOLDER})
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
-install(FILES ${headers} DESTINATION lib/gpubounds)
+foreach(header IN LISTS COMPILER_HEADERS)
+  configure_file(${header} ${PRIVATE_LIBRARY_FOLDER}/ COPYONLY)
+endforeach()
 
 # Compiler caches know a plugin by the bytes of the file that -fplugin names, so those hold a hash of the rest.
-add_custom_command(OUTPUT fingerprint.c DEPENDS gpubounds_plugin ${headers} VERBATIM
+add_custom_command(OUTPUT fingerprint.c DEPENDS gpubounds_plugin ${COMPILER_HEADERS} VERBATIM
   COMMAND sh -c "printf 'const char gpubounds_fingerprint[] = \"%s\";' \"$(cat \"$@\" | sha256sum)\" > fingerprint.c"
-          sh $<TARGET_FILE:gpubounds_plugin> ${headers})
+          sh $<TARGET_FILE:gpubounds_plugin> ${COMPILER_HEADERS})
 add_library(gpubounds MODULE gate.c fingerprint.c)
 set_target_properties(gpubounds PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
 target_compile_definitions(gpubounds PRIVATE _GNU_SOURCE LLVM_MAJOR_VERSION=22)

@@ -13,9 +13,11 @@ find_program(CLANG clang HINTS ${LLVM_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 find_program(CLANGXX clang++ HINTS ${LLVM_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 find_program(LLVM_LINK llvm-link HINTS ${LLVM_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 
-find_path(CUDA_ROOT include/cuda_runtime_api.h HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda /opt/cuda REQUIRED)
-file(STRINGS ${CUDA_ROOT}/include/cuda.h CUDA_MAJOR_VERSION REGEX "^#define CUDA_VERSION ")
-string(REGEX REPLACE ".* ([0-9]+)[0-9][0-9][0-9]$" "\\1" CUDA_MAJOR_VERSION "${CUDA_MAJOR_VERSION}")
+find_program(GPUBOUNDS_NVCC nvcc)
+cmake_path(GET GPUBOUNDS_NVCC PARENT_PATH nvcc_folder)
+find_path(CUDA_ROOT include/cuda_runtime_api.h HINTS ENV CUDA_HOME ENV CUDA_PATH ${nvcc_folder}/..
+          PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES . targets/x86_64-linux REQUIRED)
+get_filename_component(CUDA_ROOT ${CUDA_ROOT} ABSOLUTE)
 find_path(CUPTI_INCLUDE_DIR cupti.h HINTS ${CUDA_ROOT}/include ${CUDA_ROOT}/extras/CUPTI/include REQUIRED)
 find_path(STB_INCLUDE_DIR stb_ds.h PATH_SUFFIXES stb REQUIRED)
 

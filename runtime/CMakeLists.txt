@@ -17,9 +17,7 @@ add_library(runtime_settings INTERFACE)
 target_include_directories(runtime_settings SYSTEM INTERFACE ${CUDA_ROOT}/include ${CUPTI_INCLUDE_DIR})
 target_include_directories(runtime_settings INTERFACE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(runtime_settings INTERFACE -fno-omit-frame-pointer -idirafter ${BACKTRACE_INCLUDE_DIR})
-target_compile_definitions(runtime_settings INTERFACE GPUBOUNDS_VERSION="${PROJECT_VERSION}"
-                           CUDA_MAJOR_VERSION=${CUDA_MAJOR_VERSION}
-                           BUILD_CUDART_PATH="${CUDA_ROOT}/lib64/libcudart.so")
+target_compile_definitions(runtime_settings INTERFACE GPUBOUNDS_VERSION="${PROJECT_VERSION}" BUILD_CUDA_ROOT="${CUDA_ROOT}")
 target_link_libraries(runtime_settings INTERFACE gpubounds_common ${BACKTRACE_LIBRARY} ${JSON_LIBRARY} stdc++ ${CMAKE_DL_LIBS} pthread)
 
 file(GLOB sources CONFIGURE_DEPENDS report/*.c)

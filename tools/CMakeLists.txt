@@ -6,15 +6,15 @@ target_compile_definitions(gpubounds_tools PUBLIC CLANG_MAJOR_VERSION="22" BUILD
 target_link_libraries(gpubounds_tools PUBLIC gpubounds_report)
 
 add_executable(gpubounds_command main.c)
-set_target_properties(gpubounds_command PROPERTIES OUTPUT_NAME gpubounds RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set_target_properties(gpubounds_command PROPERTIES OUTPUT_NAME gpubounds RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
 target_link_libraries(gpubounds_command PRIVATE gpubounds_tools)
 
 add_executable(gpubounds-nvcc nvcc/main.c)
-set_target_properties(gpubounds-nvcc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set_target_properties(gpubounds-nvcc PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
 target_link_libraries(gpubounds-nvcc PRIVATE gpubounds_tools)
 
 add_library(gpubounds_build MODULE build/preload.c)
-set_target_properties(gpubounds_build PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PRIVATE_LIBRARY_FOLDER})
+set_target_properties(gpubounds_build PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${PRIVATE_LIBRARY_FOLDER}>)
 target_compile_options(gpubounds_build PRIVATE ${GPUBOUNDS_WARNINGS})
 target_compile_definitions(gpubounds_build PRIVATE _GNU_SOURCE)
 add_dependencies(gpubounds_command gpubounds-nvcc gpubounds_build)

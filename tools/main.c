@@ -1,18 +1,32 @@
 #include "commands.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
+static const struct {
+  const char *name;
+  int (*function)(int count, char **arguments);
+  const char *usage;
+} commands[] = {
+    {"build", build_command, build_usage},
+    {"run", run_command, run_usage},
+    {"report", report_command, report_usage},
+    {"doctor", doctor_command, doctor_usage},
+};
+
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
 int main(int count, char **arguments) {
-  const char *command = count > 1 ? arguments[1] : "";
-  if (!strcmp(command, "build")) return build_command(count - 1, arguments + 1);
-  if (!strcmp(command, "run")) return run_command(count - 1, arguments + 1);
-  if (!strcmp(command, "report")) return report_command(count - 1, arguments + 1);
-  if (!strcmp(command, "--version")) return puts("gpubounds " GPUBOUNDS_VERSION) < 0;
+  const char *name = count > 1 ? arguments[1] : "";
+  for (size_t i = 0; i < COMMAND_COUNT; ++i)
+    if (!strcmp(name, commands[i].name)) return commands[i].function(count - 1, arguments + 1);
+  if (!strcmp(name, "--version")) return puts("gpubounds " GPUBOUNDS_VERSION) < 0;
+  bool wants_help = !strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help");
   // CTest and other callers give a tool's path no subcommand.
-  if (*command == '-' && strcmp(command, "--help") != 0 && strcmp(command, "-h") != 0)
-    return run_command(count, arguments);
-  if (*command && *command != '-') fprintf(stderr, "gpubounds: unknown command '%s'\n\n", command);
-  fprintf(*command == '-' ? stdout : stderr, "%s\n%s", run_usage, report_usage);
-  return *command == '-' ? 0 : EXIT_TROUBLE;
+  if (*name == '-' && !wants_help) return run_command(count, arguments);
+  if (*name && !wants_help) fprintf(stderr, "gpubounds: unknown command '%s'\n\n", name);
+  for (size_t i = 0; i < COMMAND_COUNT; ++i)
+    fprintf(wants_help ? stdout : stderr, "%s%s", i ? "\n" : "", commands[i].usage);
+  return wants_help ? 0 : EXIT_TROUBLE;
 }

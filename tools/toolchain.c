@@ -120,19 +120,28 @@ Words clang_command(const Toolchain *toolchain) {
   return command;
 }
 
+const char *openmp_library(const Toolchain *toolchain) {
+  const char *library = format("%s/../lib/libomp.so", folder_of(realpath(toolchain->clang, NULL)));
+  return exists(library) ? library : NULL;
+}
+
 #define DRIVER_CALL(name, ...) ((__typeof__(name) *)dlsym(library, #name))(__VA_ARGS__)
 
-Words gpu_architectures(void) {
-  Words names = NULL;
+Gpus find_gpus(void) {
+  Gpus gpus = {0};
   int count = 0;
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
-  if (!library || DRIVER_CALL(cuInit, 0) || DRIVER_CALL(cuDeviceGetCount, &count)) return NULL;
+  if (!library || DRIVER_CALL(cuDriverGetVersion, &gpus.driver_version) || DRIVER_CALL(cuInit, 0) ||
+      DRIVER_CALL(cuDeviceGetCount, &count))
+    return gpus;
   for (CUdevice device = 0; device < count; ++device) {
     int major = 0, minor = 0;
+    char name[256] = "";
+    DRIVER_CALL(cuDeviceGetName, name, sizeof name, device);
     DRIVER_CALL(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
     DRIVER_CALL(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
-    const char *name = format("sm_%d%d", major, minor);
-    if (!has_word(names, name)) arrput(names, name);
+    arrput(gpus.names, format("%s", name));
+    arrput(gpus.architectures, format("sm_%d%d", major, minor));
   }
-  return names;
+  return gpus;
 }

@@ -26,5 +26,13 @@ Toolchain find_toolchain(const char *nvcc);
 
 // Clang with the plugin and the toolkit, ready for the flags of a CUDA compile.
 Words clang_command(const Toolchain *toolchain);
-// The architectures of this machine's GPUs, such as "sm_90".
-Words gpu_architectures(void);
+// Clang's OpenMP library, or null if it is not installed.
+const char *openmp_library(const Toolchain *toolchain);
+
+typedef struct {
+  int driver_version; // As in 13000. Zero without a driver.
+  Words names;
+  Words architectures; // One for each name, such as "sm_90".
+} Gpus;
+
+Gpus find_gpus(void);

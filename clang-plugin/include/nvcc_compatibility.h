@@ -8,6 +8,7 @@
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
 #pragma clang diagnostic ignored "-Wreserved-user-defined-literal"
 #pragma clang diagnostic ignored "-Wmissing-template-arg-list-after-template-kw"
+#pragma clang diagnostic ignored "-Wvla-cxx-extension"
 #pragma clang diagnostic ignored "-Wunknown-pragmas"
 #pragma clang diagnostic ignored "-Wpass-failed"
 

@@ -8,6 +8,7 @@
 #define DRIVER_FUNCTIONS(X) \
   X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetId) X(cuCtxGetLimit) X(cuCtxPopCurrent) \
   X(cuCtxPushCurrent) X(cuCtxSetLimit) X(cuCtxSynchronize) X(cuDeviceGetAttribute) X(cuDeviceTotalMem) \
+  X(cuDriverGetVersion) \
   X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) X(cuEventRecord) X(cuEventSynchronize) \
   X(cuFuncGetAttribute) X(cuFuncGetModule) X(cuFuncGetName) X(cuFuncSetAttribute) X(cuGetErrorName) \
   X(cuGetErrorString) X(cuFuncGetParamInfo) X(cuGraphDestroy) X(cuGraphExecGetFlags) \

@@ -5,13 +5,11 @@
 
 #include <cupti.h>
 #include <dlfcn.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define QUOTE(text) #text
-#define CUPTI_LIBRARY(major) "libcupti.so." QUOTE(major)
 
 // A call to the runtime, and the call to the driver that it makes.
 enum { NESTING_LIMIT = 2 };
@@ -79,25 +77,36 @@ static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_Ca
   begin_call(&own->call);
 }
 
-// CUPTI is often not on the loader's path, but it lies near the program's cudart or where it was built
-// against.
-static void *open_cupti(void) {
-  static const char *const places[] = {"", "../extras/CUPTI/lib64/", "../../../extras/CUPTI/lib64/"};
-  void *library = dlopen(CUPTI_LIBRARY(CUDA_MAJOR_VERSION), RTLD_NOW);
-  Dl_info cudart;
-  const char *anchor =
-      dladdr(dlsym(RTLD_DEFAULT, "cudaMalloc"), &cudart) ? cudart.dli_fname : BUILD_CUDART_PATH;
-  const char *name = strrchr(anchor, '/');
-  for (size_t i = 0; !library && name && i < sizeof places / sizeof *places; ++i) {
+#define CUPTI_FUNCTION(library, name) ((__typeof__(name) *)dlsym(library, #name))
+
+// Either version hears both cudarts, but the newer one refuses an older driver.
+static void *subscribe_in(const char *folder, const char *subfolder) {
+  int version = 0;
+  if (!folder || driver.cuDriverGetVersion(&version)) return NULL;
+  for (int major = version < 13000 ? 12 : 13; major >= 12; --major) {
     char path[PATH_MAX];
-    (void)snprintf(path, sizeof path, "%.*s/%s" CUPTI_LIBRARY(CUDA_MAJOR_VERSION), (int)(name - anchor),
-                   anchor, places[i]);
-    library = dlopen(path, RTLD_NOW);
+    (void)snprintf(path, sizeof path, "%s%slibcupti.so.%d", folder, subfolder, major);
+    void *library = dlopen(path, RTLD_NOW);
+    if (library && !CUPTI_FUNCTION(library, cuptiSubscribe)(&subscriber, on_call, NULL)) return library;
   }
-  return library;
+  return NULL;
 }
 
-#define CUPTI_FUNCTION(library, name) ((__typeof__(name) *)dlsym(library, #name))
+// CUPTI is often not on the loader's path, but it lies near the program's cudart or in a toolkit.
+static void *subscribe(void) {
+  static const char *const places[] = {"/", "/../extras/CUPTI/lib64/", "/../../../extras/CUPTI/lib64/",
+                                       "/lib64/", "/extras/CUPTI/lib64/"};
+  void *library = subscribe_in("", "");
+  Dl_info cudart;
+  char *file = dladdr(dlsym(RTLD_DEFAULT, "cudaMalloc"), &cudart) ? strdup(cudart.dli_fname) : NULL;
+  const char *folders[] = {file ? dirname(file) : NULL, secure_getenv("CUDA_HOME"), BUILD_CUDA_ROOT,
+                           "/usr/local/cuda"};
+  for (size_t i = 0; i < sizeof folders / sizeof *folders; ++i)
+    for (size_t j = 0; !library && j < sizeof places / sizeof *places; ++j)
+      library = subscribe_in(folders[i], places[j]);
+  free(file);
+  return library;
+}
 
 // Any call to the runtime may fail, so nearly all are heard. Of the driver's, only those with hooks.
 static void enable_callbacks(void *library, CUpti_CallbackDomain domain, const Hooks **table,
@@ -120,8 +129,8 @@ static void enable_callbacks(void *library, CUpti_CallbackDomain domain, const H
 void start_observer(void) {
   bool has_profiler = getenv("CUDA_INJECTION64_PATH") || getenv("NV_COMPUTE_PROFILER_PERFWORKS_DIR") ||
                       getenv("NV_SANITIZER_INJECTION_PORT_BASE");
-  void *library = has_profiler || !driver_load() ? NULL : open_cupti();
-  if (!library || CUPTI_FUNCTION(library, cuptiSubscribe)(&subscriber, on_call, NULL)) return;
+  void *library = has_profiler || !driver_load() ? NULL : subscribe();
+  if (!library) return;
   enable = CUPTI_FUNCTION(library, cuptiEnableCallback);
   enable_callbacks(library, CUPTI_CB_DOMAIN_RUNTIME_API, runtime_hooks, CUPTI_RUNTIME_TRACE_CBID_SIZE);
   enable_callbacks(library, CUPTI_CB_DOMAIN_DRIVER_API, driver_hooks, CUPTI_DRIVER_TRACE_CBID_SIZE);

@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "environment.h"
 #include "nvcc/targets.h"
+#include "preloading.h"
 #include "support/files.h"
 #include "support/process.h"
 
@@ -10,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 const char build_usage[] =
     "Usage: gpubounds build [FLAGS] COMMAND [ARGUMENTS...]\n"
@@ -40,19 +40,9 @@ static Words read_flags(int count, char **arguments) {
   return words;
 }
 
-static void append_to(const char *variable, const char *item) {
-  const char *old = getenv(variable);
-  setenv(variable, old && *old ? format("%s:%s", old, item) : item, true);
-}
-
 static void prepare_environment(const Toolchain *toolchain) {
-  // LD_PRELOAD cannot name a path with a space or a colon, which an installation's may have.
-  const char *library = installed_file("lib/gpubounds/libgpubounds_build.so");
-  const char *link = strpbrk(library, " :") ? format("%s/preload.so", scratch_folder()) : NULL;
-  if (!exists(library) || (link && symlink(library, link))) err(EXIT_TROUBLE, "cannot use %s", library);
-  append_to("LD_PRELOAD", link ? link : library);
-  append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
-  if (!find_program("nvcc")) append_to("PATH", toolchain->toolkit.programs);
+  preload_into_children(toolchain);
+  if (!find_program("nvcc")) append_to_variable("PATH", toolchain->toolkit.programs);
   setenv(STAND_IN_VARIABLE, installed_file("bin/gpubounds-nvcc"), true);
   // A cache would file checked and unchecked objects under the same command.
   unsetenv("CCACHE_NODISABLE");

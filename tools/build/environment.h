@@ -3,11 +3,13 @@
 
 // The path of gpubounds-nvcc. While this is set, an nvcc that starts turns into that.
 #define STAND_IN_VARIABLE "GPUBOUNDS_STAND_IN"
+// The path of Clang's OpenMP library, which links then take in place of GCC's.
+#define OPENMP_VARIABLE "GPUBOUNDS_OPENMP"
 // More flags for each gpubounds-nvcc.
 #define FLAGS_VARIABLE "GPUBOUNDS_NVCC_FLAGS"
 // A file to which each gpubounds-nvcc adds its sources: a mark, the path and a null.
 #define LEDGER_VARIABLE "GPUBOUNDS_LEDGER"
 enum { CHECKED_MARK = '+', UNCHECKED_MARK = '-' };
 
-// As the first argument of gpubounds-nvcc, this says that a whole command for nvcc follows.
+// After gpubounds-nvcc's own flags, this says that a whole command for nvcc follows.
 #define INSTEAD_OF "--instead-of"

@@ -14,11 +14,9 @@ static bool is_named(const char *path, const char *name) {
   return !strcmp(slash ? slash + 1 : path, name);
 }
 
-// glibc hands constructors the arguments of main.
-__attribute__((constructor)) static void stand_in_for_nvcc(int count, char **arguments) {
+static void stand_in_for_nvcc(char *self, int count, char **arguments) {
   char *stand_in = getenv(STAND_IN_VARIABLE);
-  char self[PATH_MAX];
-  if (!stand_in || !count || !realpath("/proc/self/exe", self)) return;
+  if (!stand_in) return;
   // sccache would compile in its server, or answer with an unchecked object.
   if (is_named(self, "sccache") && count > 1 && is_named(arguments[1], "nvcc")) {
     execvp(arguments[1], arguments + 1);
@@ -33,4 +31,19 @@ __attribute__((constructor)) static void stand_in_for_nvcc(int count, char **arg
   memcpy(command + 3, arguments + 1, (count - 1) * sizeof *command);
   execv(stand_in, command);
   err(EXIT_FAILURE, "cannot run %s", stand_in);
+}
+
+// Code from Clang needs Clang's OpenMP library. That serves GCC's code too, and a program must have only one.
+static void replace_openmp(int count, char **arguments) {
+  char *library = getenv(OPENMP_VARIABLE);
+  for (int i = 1; library && i < count; ++i)
+    if (!strcmp(arguments[i], "-lgomp") || is_named(arguments[i], "libgomp.so")) arguments[i] = library;
+}
+
+// glibc hands constructors the very arguments that main will get.
+__attribute__((constructor)) static void redirect(int count, char **arguments) {
+  char self[PATH_MAX];
+  if (!count || !realpath("/proc/self/exe", self)) return;
+  stand_in_for_nvcc(self, count, arguments);
+  if (is_named(self, "collect2")) replace_openmp(count, arguments);
 }

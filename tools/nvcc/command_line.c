@@ -120,6 +120,10 @@ const char *option_value(const NvccLine *line, const char *name, const char *oth
   return values ? arrlast(values) : otherwise;
 }
 
+bool is_relocatable(const NvccLine *line) {
+  return has_option(line, "device-c") || !strcmp(option_value(line, "relocatable-device-code", ""), "true");
+}
+
 bool is_input(const Argument *argument) {
   return !argument->option && (*argument->value != '-' || !argument->value[1]);
 }

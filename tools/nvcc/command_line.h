@@ -28,6 +28,7 @@ Words option_values(const NvccLine *line, const char *name);
 // The last value given, or `otherwise`.
 const char *option_value(const NvccLine *line, const char *name, const char *otherwise);
 
+bool is_relocatable(const NvccLine *line);
 bool is_input(const Argument *argument);
 Words cuda_sources(const NvccLine *line);
 // Adds the argument to a command for nvcc.

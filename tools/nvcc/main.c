@@ -1,4 +1,5 @@
 // gpubounds-nvcc: compiles the CUDA sources of an nvcc command line checked, and leaves the rest to nvcc.
+#include "build/preloading.h"
 #include "compile.h"
 #include "support/files.h"
 #include "support/process.h"
@@ -139,16 +140,13 @@ static void compile_and_pass_on(Compilation *compilation) {
   if (compilation->phase == LINK || inputs > arrlenu(cuda_sources(line))) run_nvcc(rest);
 }
 
-// A device link needs the architectures that the sources got.
-static void pass_on(const Compilation *compilation, bool is_for_cmake) {
+static void pass_on(const Compilation *compilation) {
   const NvccLine *line = compilation->line;
-  bool has_inputs = false;
-  FOR_EACH(argument, line->arguments) has_inputs |= is_input(argument);
   const char *problem = NULL;
-  Target *targets =
-      has_inputs && !is_for_cmake && (compilation->phase == LINK || has_option(line, "gpubounds-arch"))
-          ? read_targets(line, &compilation->toolchain.toolkit, &problem)
-          : NULL;
+  Target *targets = has_option(line, "gpubounds-arch")
+                        ? read_targets(line, &compilation->toolchain.toolkit, &problem)
+                        : NULL;
+  if (problem) errx(EXIT_FAILURE, "%s", problem);
   Words command = nvcc_command(compilation, targets);
   FOR_EACH(argument, line->arguments) {
     if (is_passed_on(argument, targets)) add_argument(&command, argument);
@@ -157,18 +155,31 @@ static void pass_on(const Compilation *compilation, bool is_for_cmake) {
   run_nvcc(command);
 }
 
-// Takes `--instead-of [LAUNCHERS...] NVCC` off the front, and returns that nvcc.
+static bool mentions_openmp(const NvccLine *line) {
+  FOR_EACH(argument, line->arguments)
+    if (argument->value && (strstr(argument->value, "-fopenmp") || strstr(argument->value, "gomp")))
+      return true;
+  return false;
+}
+
+// Takes `--instead-of [LAUNCHERS...] NVCC` out of the words, and returns that nvcc.
 static const char *take_replaced_nvcc(Words *words) {
-  if (!arrlen(*words) || !has_prefix(**words, INSTEAD_OF)) return NULL;
-  const char *condition = **words + strlen(INSTEAD_OF);
-  arrdel(*words, 0);
-  // CMake's launcher runs in every configuration, and a macro marks those that are to be checked.
-  if (has_prefix(condition, "-if=") && arrlen(*words) && !has_word(*words, condition + strlen("-if=")))
-    exit(run_process(*words));
-  while (arrlen(*words)) {
-    const char *program = **words;
-    arrdel(*words, 0);
-    if (has_suffix(program, "nvcc")) return program;
+  static const char only_with[] = "--gpubounds-only-with=";
+  const char *condition = NULL;
+  ptrdiff_t start = 0;
+  for (; start < arrlen(*words) && has_prefix((*words)[start], "--gpubounds-"); ++start)
+    if (has_prefix((*words)[start], only_with)) condition = (*words)[start] + strlen(only_with);
+  if (start == arrlen(*words) || strcmp((*words)[start], INSTEAD_OF) != 0) return NULL;
+  for (ptrdiff_t end = start + 1; end < arrlen(*words); ++end) {
+    const char *program = (*words)[end];
+    if (!strstr(file_name_of(program), "nvcc")) continue;
+    // CMake runs a launcher in every configuration, and marks those that are to be checked with a macro.
+    if (condition && !has_word(*words, condition)) {
+      arrdeln(*words, 0, start + 1);
+      exit(run_process(*words));
+    }
+    arrdeln(*words, start, end + 1 - start);
+    return program;
   }
   errx(EXIT_FAILURE, INSTEAD_OF " takes a command that runs nvcc");
 }
@@ -188,6 +199,7 @@ int main(int count, char **arguments) {
   if (has_option(&line, "objdir-as-tempdir") && folder) setenv("TMPDIR", folder, true);
   if (has_option(&line, "help") && (puts(usage) < 0 || fflush(stdout))) return EXIT_FAILURE;
   compilation.toolchain = find_toolchain(replaced);
+  if (compilation.phase == LINK && mentions_openmp(&line)) preload_into_children(&compilation.toolchain);
 
   Words sources = cuda_sources(&line);
   bool is_for_cmake = false;
@@ -196,7 +208,7 @@ int main(int count, char **arguments) {
       !has_option(&line, "help"))
     compile_and_pass_on(&compilation);
   else
-    pass_on(&compilation, is_for_cmake);
+    pass_on(&compilation);
   return has_option(&line, "version") && !replaced &&
          puts("Standing in for it: gpubounds " GPUBOUNDS_VERSION) < 0;
 }

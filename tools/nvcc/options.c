@@ -190,6 +190,7 @@ const OptionRow option_rows[] = {
     // Our own, which nvcc never sees
     {"gpubounds-arch", "gpubounds-arch", SINGLE, STEERS, NULL, NULL},
     {"gpubounds-unchecked", "gpubounds-unchecked", LIST, STEERS, NULL, NULL},
+    {"gpubounds-only-with", "gpubounds-only-with", SINGLE, STEERS, NULL, NULL},
     {"gpubounds-option", "gpubounds-option", SINGLE, BOTH_SIDES, "-fplugin-arg-gpubounds-%", NULL},
     {0},
 };

@@ -60,7 +60,7 @@ static void add_shorthand(Reader *reader, const char *name) {
   if (!strcmp(name, "all") || !strcmp(name, "all-major")) {
     add_all_known(reader, strcmp(name, "all") != 0);
   } else if (!strcmp(name, "native")) {
-    Words present = gpu_architectures();
+    Words present = find_gpus().architectures;
     if (!present) arrput(present, default_architecture(reader->toolkit));
     FOR_EACH(own, present) add_shorthand(reader, *own);
   } else {
@@ -96,8 +96,10 @@ static void add_from_line(Reader *reader, const NvccLine *line) {
     add_specification(reader,
                       format("arch=%s,code=%s",
                              architecture ? architecture : default_architecture(reader->toolkit), *code));
-  if (!codes && (architecture || !specifications))
-    add_shorthand(reader, architecture ? architecture : "native");
+  if (architecture && !codes) add_shorthand(reader, architecture);
+  // Relocatable code must suit its device link, which may not come through here.
+  if (!architecture && !codes && !specifications)
+    add_shorthand(reader, is_relocatable(line) ? default_architecture(reader->toolkit) : "native");
 }
 
 static int compare_targets(const void *left, const void *right) {

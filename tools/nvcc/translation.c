@@ -178,8 +178,9 @@ Translation translate_nvcc_line(const NvccLine *line, const Toolchain *toolchain
   add_debugging(&translation, line);
   check_front_end_flags(&translation, line);
   FOR_EACH(argument, line->arguments) apply_argument(&translation, line, argument);
-  translation.is_relocatable = is_on(line, "relocatable-device-code", has_option(line, "device-c"));
-  if (translation.is_relocatable) {
+  if (has_word(*both, "-fopenmp") && !openmp_library(toolchain))
+    translation.problem = "-fopenmp needs Clang's OpenMP library. Install libomp-" CLANG_MAJOR_VERSION "-dev";
+  if (is_relocatable(line)) {
     // The objects of Clang's older driver are the ones that nvlink can read.
     ADD_WORDS(*both, "-fgpu-rdc", "--no-offload-new-driver", "-D__CUDACC_RDC__");
     ADD_WORDS(translation.flags[PTXAS], "--compile-only");

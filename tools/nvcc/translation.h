@@ -6,7 +6,6 @@
 typedef struct {
   Words flags[FATBINARY + 1]; // By Effect. They name no input, output, phase or dependency file.
   Target *targets;
-  bool is_relocatable;
   const char *problem; // Why the line cannot be honoured, or null.
 } Translation;
 
