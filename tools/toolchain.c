@@ -27,7 +27,9 @@ static const char *setting(const char *name) {
 static bool is_our_clang(const char *program) {
   char *real = program ? realpath(program, NULL) : NULL;
   if (!real) return false;
-  if (exists(format("%s/../lib/clang/" CLANG_MAJOR_VERSION, folder_of(real)))) return true;
+  if (has_prefix(file_name_of(real), "clang") &&
+      exists(format("%s/../lib/clang/" CLANG_MAJOR_VERSION, folder_of(real))))
+    return true;
   Words command = NULL;
   ADD_WORDS(command, program, "--version");
   return strstr(output_of(command, NULL), "clang version " CLANG_MAJOR_VERSION ".");

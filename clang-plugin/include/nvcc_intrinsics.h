@@ -146,26 +146,39 @@ struct __fenced {
     const __gpubounds::__fenced __fence(__order, __scope);                                                   \
     return operation;                                                                                        \
   }
-#define __GPUBOUNDS_UPDATE(name)                                                                             \
-  __GPUBOUNDS_ATOMIC(_Type, fetch_##name, __atomic_fetch_##name(__at, __value, __ATOMIC_RELAXED),            \
-                     __GPUBOUNDS_OPERAND __value)                                                            \
-  __GPUBOUNDS_ATOMIC(void, name, (void)__atomic_fetch_##name(__at, __value, __ATOMIC_RELAXED),               \
+// Of Clang's updates, only compare-and-exchange reaches beyond the device.
+#define __GPUBOUNDS_UPDATE(name, builtin, formula)                                                           \
+  template <class _Type>                                                                                     \
+  __GPUBOUNDS_DEVICE _Type __nv_atomic_##name(_Type *__at, __GPUBOUNDS_OPERAND __value, int __order,         \
+                                              int __scope = __NV_THREAD_SCOPE_SYSTEM) {                      \
+    const __gpubounds::__fenced __fence(__order, __scope);                                                   \
+    if (__scope != __NV_THREAD_SCOPE_SYSTEM) return builtin(__at, __value, __ATOMIC_RELAXED);                \
+    __remove_cv(_Type) __old, __new;                                                                         \
+    __atomic_load(__at, &__old, __ATOMIC_RELAXED);                                                           \
+    do __new = formula;                                                                                      \
+    while (!__atomic_compare_exchange(__at, &__old, &__new, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED));     \
+    return __old;                                                                                            \
+  }
+#define __GPUBOUNDS_ARITHMETIC(name, formula)                                                                \
+  __GPUBOUNDS_UPDATE(fetch_##name, __atomic_fetch_##name, formula)                                           \
+  __GPUBOUNDS_ATOMIC(void, name, (void)__nv_atomic_fetch_##name(__at, __value, 0, __scope),                  \
                      __GPUBOUNDS_OPERAND __value)
-__GPUBOUNDS_UPDATE(add)
-__GPUBOUNDS_UPDATE(sub)
-__GPUBOUNDS_UPDATE(and)
-__GPUBOUNDS_UPDATE(or)
-__GPUBOUNDS_UPDATE(xor)
-__GPUBOUNDS_UPDATE(min)
-__GPUBOUNDS_UPDATE(max)
+// clang-format off
+__GPUBOUNDS_ARITHMETIC(add, __old + __value)
+__GPUBOUNDS_ARITHMETIC(sub, __old - __value)
+__GPUBOUNDS_ARITHMETIC(and, __old & __value)
+__GPUBOUNDS_ARITHMETIC(or, __old | __value)
+__GPUBOUNDS_ARITHMETIC(xor, __old ^ __value)
+__GPUBOUNDS_ARITHMETIC(min, __value < __old ? __value : __old)
+__GPUBOUNDS_ARITHMETIC(max, __value > __old ? __value : __old)
+// clang-format on
+__GPUBOUNDS_UPDATE(exchange_n, __atomic_exchange_n, __value)
 __GPUBOUNDS_ATOMIC(_Type, load_n, __atomic_load_n(__at, __ATOMIC_RELAXED))
 __GPUBOUNDS_ATOMIC(void, load, __atomic_load(__at, __result, __ATOMIC_RELAXED), __remove_cv(_Type) *__result)
 __GPUBOUNDS_ATOMIC(void, store_n, __atomic_store_n(__at, __value, __ATOMIC_RELAXED),
                    __GPUBOUNDS_OPERAND __value)
 __GPUBOUNDS_ATOMIC(void, store, __atomic_store(__at, __value, __ATOMIC_RELAXED), _Type *__value)
-__GPUBOUNDS_ATOMIC(_Type, exchange_n, __atomic_exchange_n(__at, __value, __ATOMIC_RELAXED),
-                   __GPUBOUNDS_OPERAND __value)
-__GPUBOUNDS_ATOMIC(void, exchange, __atomic_exchange(__at, __value, __result, __ATOMIC_RELAXED),
+__GPUBOUNDS_ATOMIC(void, exchange, (void)(*__result = __nv_atomic_exchange_n(__at, *__value, 0, __scope)),
                    _Type *__value, _Type *__result)
 
 template <class _Type>
@@ -182,6 +195,7 @@ __nv_atomic_compare_exchange_n(_Type *__at, _Type *__expected, __GPUBOUNDS_OPERA
   return __nv_atomic_compare_exchange(__at, __expected, &__value, __is_weak, __success, __failure, __scope);
 }
 
+#undef __GPUBOUNDS_ARITHMETIC
 #undef __GPUBOUNDS_UPDATE
 #undef __GPUBOUNDS_ATOMIC
 #undef __GPUBOUNDS_WIDE_ATOMICS

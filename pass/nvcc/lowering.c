@@ -47,6 +47,32 @@ static void define_as_trap(Unit *unit, const char *name) {
   LLVMBuildUnreachable(unit->builder);
 }
 
+// Clang names a relocatable module after its source's path, so two files kernel.cu of different folders could
+// not be linked. The name gets its digits from what the module holds instead.
+static void make_module_name_unique(Unit *unit) {
+  Value identifier = NULL;
+  size_t hash = 0;
+  for (Value variable = LLVMGetFirstGlobal(unit->module); variable; variable = LLVMGetNextGlobal(variable)) {
+    const char *section = LLVMGetSection(variable);
+    size_t size = 0;
+    const char *code = section && !strcmp(section, "__nv_relfatbin")
+                           ? LLVMGetAsString(LLVMGetInitializer(variable), &size)
+                           : NULL;
+    if (code) hash = stbds_hash_bytes((void *)code, size, hash);
+    if (section && !strcmp(section, "__nv_module_id")) identifier = variable;
+  }
+  if (!identifier) return;
+  FOR_FUNCTIONS(function, unit->module) hash = stbds_hash_string((char *)name_of(function), hash);
+  char old[64], unique[64], symbol[128];
+  int length = snprintf(old, sizeof old, "%s", string_in(identifier));
+  (void)snprintf(unique, length + 1, "__nv_%016zx", hash);
+  LLVMSetInitializer(identifier, LLVMConstStringInContext2(unit->context, unique, length, false));
+  (void)snprintf(symbol, sizeof symbol, "__fatbinwrap%s", old);
+  set_name(LLVMGetNamedGlobalAlias(unit->module, symbol, strlen(symbol)), "__fatbinwrap", unique);
+  (void)snprintf(symbol, sizeof symbol, "__cudaRegisterLinkedBinary%s", old);
+  set_name(LLVMGetNamedFunction(unit->module, symbol), "__cudaRegisterLinkedBinary", unique);
+}
+
 void lower_nvcc_features(Unit *unit, bool is_device) {
   for (Value variable = LLVMGetFirstGlobal(unit->module), next = NULL; variable; variable = next) {
     next = LLVMGetNextGlobal(variable);
@@ -55,7 +81,10 @@ void lower_nvcc_features(Unit *unit, bool is_device) {
     LLVMSetSection(variable, "");
     (is_device ? mark_as_managed : lower_managed_on_host)(unit, variable);
   }
-  if (!is_device) return;
+  if (!is_device) {
+    make_module_name_unique(unit);
+    return;
+  }
   Value annotations = LLVMGetNamedGlobal(unit->module, "llvm.global.annotations");
   for (int i = 0; annotations && i < LLVMGetNumOperands(LLVMGetInitializer(annotations)); ++i)
     apply_annotation(operand(LLVMGetInitializer(annotations), i));

@@ -14,6 +14,7 @@ typedef struct {
 static const char *number_of(Reader *reader, const char *name) {
   const char *number = has_prefix(name, "sm_") || has_prefix(name, "compute_") ? strchr(name, '_') + 1 : "";
   size_t digits = strspn(number, "0123456789");
+  if (reader->problem) return number;
   if (has_prefix(name, "lto_"))
     reader->problem = format("cannot honour %s: only nvcc writes code for link-time optimisation", name);
   else if (!digits || strlen(number) > digits + 1)

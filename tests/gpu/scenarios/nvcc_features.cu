@@ -39,7 +39,7 @@ SCENARIO(cache_hints) {
 
 __global__ void use_atomics(int *p, ulonglong2 *wide, int i) {
   __nv_atomic_fetch_add(p + i, 2, __NV_ATOMIC_ACQ_REL, __NV_THREAD_SCOPE_DEVICE); // BUG: out-of-bounds
-  __nv_atomic_max(p + 1, (int)threadIdx.x, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_BLOCK);
+  __nv_atomic_max(p + 1, (int)threadIdx.x, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_SYSTEM);
   int expected = 0;
   if (__nv_atomic_compare_exchange_n(p + 2, &expected, 1, false, __NV_ATOMIC_SEQ_CST, __NV_ATOMIC_RELAXED))
     p[0] = atomicCAS(wide, {1, 2}, {3, 4}).y + atomicExch(wide, {5, 6}).y + __nv_atomic_load_n(p + 2, 0);

@@ -1,0 +1,9 @@
+#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 12
+__managed__ float total;
+
+__global__ void __cluster_dims__(2) roots(const float *numbers) {
+  unsigned lane = 0;
+  asm("mov.u32 %0, %laneid;" : "=r"(lane));
+  total = sqrtf(numbers[lane]) + numbers[threadIdx.x];
+}
+#endif

@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.20)
+project(example LANGUAGES C CXX CUDA)
+
+add_library(parts STATIC left/part.cu right/part.cu)
+add_executable(program main.c)
+target_link_libraries(program PRIVATE parts)
+set_target_properties(parts program PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES 80)
+
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(gpubounds GIT_REPOSITORY ${REPOSITORY} GIT_TAG ${REVISION})
+  FetchContent_MakeAvailable(gpubounds)
+  gpubounds_enable(parts CONFIGS Debug)
+elseif(CMAKE_PREFIX_PATH)
+  find_package(GPUBounds 0.1 REQUIRED)
+  gpubounds_enable(parts CONFIGS Debug)
+endif()

@@ -1,0 +1,4 @@
+void launch(void);
+
+// Without a GPU the launch fails, which only a checked program reports.
+int main(void) { launch(); }

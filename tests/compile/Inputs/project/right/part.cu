@@ -1,0 +1,1 @@
+__device__ int shared_count;
