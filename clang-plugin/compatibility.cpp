@@ -4,10 +4,12 @@
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Attr.h>
+#include <clang/Basic/DiagnosticFrontend.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
 #include <clang/Lex/HeaderSearch.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Sema/ParsedAttr.h>
 #include <clang/Sema/Sema.h>
 #include <dlfcn.h>
@@ -108,6 +110,10 @@ class Action : public clang::PluginASTAction {
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &instance,
                                                         llvm::StringRef /*file*/) override {
     if (instance.getLangOpts().CUDA) {
+      if (!instance.getPreprocessorOpts().ImplicitPCHInclude.empty())
+        instance.getDiagnostics().Report(clang::diag::err_fe_backend_plugin)
+            << "gpubounds: the code in a precompiled header would not be fully checked; build CUDA files "
+               "without one";
       // The header changes which overload a call finds, and with that the object code.
       if (!llvm::is_contained(instance.getFrontendOpts().PluginArgs["gpubounds"], "warnings-only"))
         add_header(instance);

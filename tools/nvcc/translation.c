@@ -178,6 +178,8 @@ Translation translate_nvcc_line(const NvccLine *line, const Toolchain *toolchain
   add_debugging(&translation, line);
   check_front_end_flags(&translation, line);
   FOR_EACH(argument, line->arguments) apply_argument(&translation, line, argument);
+  // With -flto the object must still hold code, since GCC links it.
+  ADD_WORDS(translation.flags[HOST_SIDE], "-ffat-lto-objects");
   if (has_word(*both, "-fopenmp") && !openmp_library(toolchain))
     translation.problem = "-fopenmp needs Clang's OpenMP library. Install libomp-" CLANG_MAJOR_VERSION "-dev";
   if (is_relocatable(line)) {
