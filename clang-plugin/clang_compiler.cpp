@@ -10,6 +10,7 @@
 #include <clang/Lex/PreprocessorOptions.h>
 #include <dlfcn.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/Module.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
@@ -52,6 +53,18 @@ bool is_listed(const Compiler *compiler, const Location *location) {
   });
 }
 
+char *line_of(const Compiler *compiler, const char *file, unsigned number) {
+  const Location location = {"", file, number, 1, 0, false};
+  const clang::SourceManager &sources = backing(compiler).instance.getSourceManager();
+  const clang::SourceLocation start = source_location(compiler, &location);
+  const char *text = start.isValid() ? sources.getCharacterData(start) : "";
+  return strndup(text, strcspn(text, "\r\n"));
+}
+
+LLVMModuleRef generate_host_code(const Compiler *compiler) {
+  return llvm::wrap(backing(compiler).private_code->host_module());
+}
+
 std::string runtime_beside_plugin() {
   Dl_info plugin;
   llvm::SmallString<256> path;
@@ -68,7 +81,7 @@ std::string runtime_beside_plugin() {
 bool is_newest_architecture(const clang::CompilerInstance &instance) {
   const llvm::StringRef own =
       llvm::StringRef(instance.getTargetOpts().CPU).drop_until(llvm::isDigit).take_while(llvm::isDigit);
-  for (const auto &[macro, is_undefined] : instance.getPreprocessorOpts().Macros)
+  for (const auto &[macro, is_undefined] : llvm::reverse(instance.getPreprocessorOpts().Macros))
     if (llvm::StringRef list = macro; list.consume_front("__CUDA_ARCH_LIST__="))
       return list.substr(list.rfind(',') + 1).drop_back() == own;
   return true;
@@ -85,20 +98,38 @@ ClangCompiler::ClangCompiler(clang::CompilerInstance &instance, const std::vecto
   system_folders = folders.data();
   system_folder_count = folders.size();
   is_relocatable = instance.getLangOpts().GPURelocatableDeviceCode;
-  wants_warnings = is_newest_architecture(instance);
+  wants_warnings = instance.getLangOpts().CUDAIsDevice && is_newest_architecture(instance);
   warn = diagnose<clang::diag::warn_fe_backend_plugin>;
   note = diagnose<clang::diag::note_fe_backend_plugin>;
   remark = remark_at;
   ignores = is_listed;
-  for (llvm::StringRef option : options) {
-    if (option == "list-unchecked")
-      lists_unchecked = true;
-    else if (option == "explain")
-      explains = true;
-    else if (option.consume_front("ignorelist="))
-      read_ignore_list(option);
-    else
-      error("unknown option '" + option + "'; the options are explain, list-unchecked and ignorelist=FILE");
+  source_line = line_of;
+  host_code = generate_host_code;
+  for (const llvm::StringRef option : options) read_option(option);
+  if (!records.empty()) records_path = records.c_str();
+  if (!wants_warnings) return;
+  private_code = std::make_unique<PrivateCode>(instance);
+  host_simplifier = reinterpret_cast<Simplifier *>(&private_code->analyses());
+}
+
+void ClangCompiler::read_option(llvm::StringRef option) {
+  if (option == "list-unchecked") {
+    lists_unchecked = true;
+  } else if (option == "explain") {
+    explains = true;
+  } else if (option == "warnings-only") {
+    only_warns = true;
+  } else if (option.consume_front("no-warn=")) {
+    if (!gpubounds_silence(this, option.str().c_str()))
+      error("no-warn takes 'all' or a list of kinds such as 'out-of-bounds,misaligned', not '" + option +
+            "'");
+  } else if (option.consume_front("ignorelist=")) {
+    read_ignore_list(option);
+  } else if (option.consume_front("records=")) {
+    records = option;
+  } else {
+    error("unknown option '" + option +
+          "'; the options are explain, list-unchecked, warnings-only, no-warn=KINDS and ignorelist=FILE");
   }
 }
 

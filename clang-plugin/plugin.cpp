@@ -26,6 +26,14 @@ struct Pass : llvm::PassInfoMixin<Pass> {
   static bool isRequired() { return true; }
 };
 
+// Passes from the action that runs before Clang's own to the one that runs after it.
+std::shared_ptr<ClangCompiler> next_compiler;
+
+bool runs_pass(const ClangCompiler &compiler) {
+  return !compiler.only_warns &&
+         compiler.instance.getFrontendOpts().ProgramAction != clang::frontend::ParseSyntaxOnly;
+}
+
 class Action : public clang::PluginASTAction {
   ActionType getActionType() override { return AddBeforeMainAction; }
 
@@ -38,6 +46,12 @@ class Action : public clang::PluginASTAction {
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &instance,
                                                         llvm::StringRef /*file*/) override {
     auto compiler = std::make_shared<ClangCompiler>(instance, options);
+    next_compiler = compiler;
+    clang::Preprocessor &preprocessor = instance.getPreprocessor();
+    preprocessor.setPredefines(
+        (compiler->only_warns ? "#define __GPUBOUNDS_WARNINGS_ONLY__ 1\n" : "#define __GPUBOUNDS__ 1\n") +
+        preprocessor.getPredefines());
+    if (!runs_pass(*compiler)) return std::make_unique<clang::ASTConsumer>();
     clang::CodeGenOptions &code = instance.getCodeGenOpts();
     const bool is_device = instance.getLangOpts().CUDAIsDevice;
     if (code.DisableLLVMPasses)
@@ -55,16 +69,43 @@ class Action : public clang::PluginASTAction {
             passes.addPass(Pass{{}, compiler});
           });
     });
-    clang::Preprocessor &preprocessor = instance.getPreprocessor();
-    preprocessor.setPredefines("#define __GPUBOUNDS__ 1\n" + preprocessor.getPredefines());
     return is_device ? create_annotator() : std::make_unique<clang::ASTConsumer>();
   }
 
   std::vector<std::string> options;
 };
 
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization): Clang finds plugins in no other way.
+void warn_without_pass(ClangCompiler &compiler) {
+  if (runs_pass(compiler) || compiler.instance.getDiagnostics().hasUncompilableErrorOccurred() ||
+      compiler.instance.getFrontendOpts().ProgramAction == clang::frontend::GeneratePCH)
+    return;
+  compiler.simplifier = compiler.host_simplifier;
+  if (llvm::Module *module = compiler.private_code->device_module())
+    gpubounds_warn(llvm::wrap(module), &compiler);
+}
+
+// Its presence also makes Clang keep the AST while the pass runs.
+class WarningAction : public clang::PluginASTAction {
+  ActionType getActionType() override { return AddAfterMainAction; }
+
+  bool ParseArgs(const clang::CompilerInstance & /*instance*/,
+                 const std::vector<std::string> & /*given*/) override {
+    return true;
+  }
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance & /*instance*/,
+                                                        llvm::StringRef /*file*/) override {
+    const std::shared_ptr<ClangCompiler> compiler = std::move(next_compiler);
+    if (!compiler->private_code) return std::make_unique<clang::ASTConsumer>();
+    return compiler->private_code->create_recorder([compiler] { warn_without_pass(*compiler); });
+  }
+};
+
+// NOLINTBEGIN(bugprone-throwing-static-initialization): Clang finds plugins in no other way.
 const clang::FrontendPluginRegistry::Add<Action> registration("gpubounds",
                                                               "Checks the memory accesses of CUDA code");
+const clang::FrontendPluginRegistry::Add<WarningAction>
+    second_registration("gpubounds_warnings", "Shows the host's code to gpubounds");
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 } // namespace

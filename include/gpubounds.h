@@ -4,10 +4,14 @@
 
 #include <stddef.h>
 
-#ifdef __GPUBOUNDS__
-
-// Leaves the accesses of a device function or kernel unchecked.
+// Leaves the accesses of a device function or kernel unchecked, and without warnings.
+#if defined(__GPUBOUNDS__) || defined(__GPUBOUNDS_WARNINGS_ONLY__)
 #define GPUBOUNDS_UNCHECKED __attribute__((disable_sanitizer_instrumentation))
+#else
+#define GPUBOUNDS_UNCHECKED
+#endif
+
+#ifdef __GPUBOUNDS__
 
 #ifdef __cplusplus
 extern "C" {
@@ -29,7 +33,6 @@ int gpuboundsExpectFailures(int change);
 
 #else
 
-#define GPUBOUNDS_UNCHECKED
 #define gpubounds_slice_allocated(start, size) ((void)(start), (void)(size))
 #define gpubounds_slice_freed(start) ((void)(start))
 #define gpubounds_expect_failures_begin() ((void)0)

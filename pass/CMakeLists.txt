@@ -13,7 +13,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
 add_library(gpubounds_pass STATIC ${sources})
 target_include_directories(gpubounds_pass PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(gpubounds_pass SYSTEM PUBLIC ${LLVM_INCLUDE_DIR})
-target_link_libraries(gpubounds_pass PUBLIC gpubounds_common)
+target_link_libraries(gpubounds_pass PUBLIC gpubounds_common PRIVATE gpubounds_report)
 
 set(device_bitcode ${PROJECT_BINARY_DIR}/runtime/device.bc)
 set(loader_bitcode ${PROJECT_BINARY_DIR}/runtime/loader.bc)

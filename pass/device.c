@@ -21,8 +21,8 @@ static void link_device_runtime(Unit *unit) {
   show_to_runtime(LLVMGetNamedGlobal(unit->module, CHANNEL_SYMBOL));
 }
 
-void instrument_device(Unit *unit) {
-  Device device = {.unit = unit};
+static Device device_create(Unit *unit) {
+  Device device = {.unit = unit, .warner = unit->compiler->wants_warnings ? warner_create(unit) : NULL};
   Value *originals = NULL;
   FOR_FUNCTIONS(function, unit->module) {
     adopt_variable_names(unit, function);
@@ -33,23 +33,45 @@ void instrument_device(Unit *unit) {
         LLVMGetLinkage(*function) == LLVMExternalLinkage)
       flat_copy_of(unit, &device.copies, *function);
   FOR_EACH(function, originals) remove_all_markers(*function);
+  arrfree(originals);
+  return device;
+}
 
+static void device_destroy(Device *device) {
+  if (device->warner) warner_destroy(device->warner);
+  site_table_free(&device->sites);
+  hmfree(device->remarked);
+  hmfree(device->callees);
+}
+
+void instrument_device(Unit *unit) {
+  Device device = device_create(unit);
   FOR_EACH(each, device.copies.all) {
     const FlatCopy *flat = *each;
+    device.unwarned = name_of(flat->original);
     if (is_kernel(flat->original))
       instrument_kernel(&device, flat);
     else if (is_entry_point(unit, flat->original))
       instrument_other(&device, flat, true);
-    else if (!flat->is_inlined && unit->compiler->wants_warnings)
+    else if (!flat->is_inlined && device.warner)
       instrument_other(&device, flat, false);
   }
   delete_flat_copies(&device.copies);
   remove_marker_declarations(unit);
   site_table_emit(unit, &device.sites);
   link_device_runtime(unit);
+  device_destroy(&device);
+}
 
-  site_table_free(&device.sites);
-  hmfree(device.warned);
-  hmfree(device.callees);
-  arrfree(originals);
+void examine_device(Unit *unit) {
+  Device device = device_create(unit);
+  FOR_EACH(each, device.copies.all) {
+    const FlatCopy *flat = *each;
+    if (flat->is_inlined && !is_entry_point(unit, flat->original)) continue;
+    device.unwarned = name_of(flat->original);
+    Subject subject = subject_create(&device, flat->copy, false);
+    subject_destroy(&subject);
+  }
+  delete_flat_copies(&device.copies);
+  device_destroy(&device);
 }

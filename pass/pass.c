@@ -16,3 +16,9 @@ void gpubounds_instrument(LLVMModuleRef module, const Compiler *compiler) {
     redirect_api_calls(&unit);
   unit_close(&unit);
 }
+
+void gpubounds_warn(LLVMModuleRef module, const Compiler *compiler) {
+  Unit unit = unit_open(module, compiler);
+  examine_device(&unit);
+  unit_close(&unit);
+}

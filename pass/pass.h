@@ -4,6 +4,7 @@
 #include <llvm-c/Types.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -14,10 +15,15 @@ extern "C" {
 // The annotation on a local variable is this and its name.
 #define VARIABLE_ANNOTATION "gpubounds.variable "
 
+// Attributes of the host's functions. One marks those of system headers, and one gives a kernel's name.
+#define LIBRARY_ATTRIBUTE "gpubounds.library"
+#define KERNEL_ATTRIBUTE "gpubounds.kernel"
+
 typedef struct {
   const char *function; // Mangled.
   const char *file;
   unsigned line, column;
+  unsigned function_line; // Where the function's name stands. Only the warnings set it.
   bool is_library;
 } Location;
 
@@ -26,20 +32,31 @@ typedef struct Compiler Compiler;
 // What the pass needs from the compiler that runs it.
 struct Compiler {
   struct Simplifier *simplifier;
+  struct Simplifier *host_simplifier; // For the module that `host_code` gives.
   const char *runtime_path;
   const char *const *system_folders;
   size_t system_folder_count;
   bool is_relocatable; // -fgpu-rdc
   bool wants_warnings;
+  uint32_t silenced_kinds;  // One bit for each FaultKind.
+  const char *records_path; // If it is set, findings go there instead of becoming warnings.
   bool lists_unchecked;
   bool explains;
   void (*warn)(const Compiler *compiler, const Location *location, const char *text);
   void (*note)(const Compiler *compiler, const Location *location, const char *text);
   void (*remark)(const Compiler *compiler, const Location *location, const char *text);
   bool (*ignores)(const Compiler *compiler, const Location *location);
+  // The caller frees the result, which is empty if there is no such line.
+  char *(*source_line)(const Compiler *compiler, const char *file, unsigned number);
+  // While the device's code is compiled: the host's, for the warnings to read. Null if it cannot be had.
+  LLVMModuleRef (*host_code)(const Compiler *compiler);
 };
 
 void gpubounds_instrument(LLVMModuleRef module, const Compiler *compiler);
+// Only gives the warnings. The module is device code, and is of no use afterwards.
+void gpubounds_warn(LLVMModuleRef module, const Compiler *compiler);
+// Turns off the warnings of a list of kinds. Returns false if it holds anything else.
+bool gpubounds_silence(Compiler *compiler, const char *kinds);
 
 #ifdef __cplusplus
 }

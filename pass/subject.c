@@ -1,7 +1,6 @@
 #include "subject.h"
 
 #include "analysis/explaining.h"
-#include "analysis/findings.h"
 #include "ir/locations.h"
 #include "prepare/special_accesses.h"
 
@@ -15,7 +14,7 @@ static void list_unchecked(Device *device, const UncheckedAccess *unchecked) {
         location_at(device->unit, user_frame(device->unit, LLVMInstructionGetDebugLoc(access->instruction)));
     char text[256];
     (void)snprintf(text, sizeof text, "access is not checked: %s [gpubounds-unchecked]", access->reason);
-    if (memo_add(&device->warned, KEY(place.file, place.line, access->reason)))
+    if (memo_add(&device->remarked, KEY(place.file, place.line, access->reason)))
       compiler->remark(compiler, &place, text);
   }
 }
@@ -26,8 +25,10 @@ Subject subject_create(Device *device, Value function, bool is_cautious) {
   Subject subject = {.analysis = analysis_create(device->unit, function)};
   subject.accesses = decide_accesses(&subject.analysis, is_cautious);
   bool speaks = compiler->wants_warnings && !is_cautious;
-  if (speaks) warn_of_certain_faults(&subject.analysis, subject.accesses, &device->warned);
-  if (speaks && compiler->explains) explain_accesses(&subject.analysis, subject.accesses, &device->warned);
+  if (speaks && (device->unwarned || !is_kernel(function)))
+    warn_of_accesses(device->warner, &subject.analysis, subject.accesses, device->unwarned);
+  device->unwarned = NULL;
+  if (speaks && compiler->explains) explain_accesses(&subject.analysis, subject.accesses, &device->remarked);
   if (speaks && compiler->lists_unchecked) list_unchecked(device, unchecked);
   arrfree(unchecked);
   return subject;

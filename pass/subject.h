@@ -4,12 +4,15 @@
 #include "analysis/checks.h"
 #include "ir/site_table.h"
 #include "prepare/flatten.h"
+#include "warnings/warnings.h"
 
 typedef struct {
   Unit *unit;
   FlatCopies copies;
   SiteTable sites;
-  Memo warned;
+  Warner *warner;       // Null if this run gives no warnings.
+  const char *unwarned; // The name of the kernel whose first subject is yet to come.
+  Memo remarked;
   Memo callees; // From a flat copy to its checked form that takes a scope.
 } Device;
 

@@ -1,6 +1,4 @@
-// RUN: %device -O0 -Wno-array-bounds -Wno-null-dereference -Xclang -verify %s -o /dev/null
-// RUN: %device -O3 -Wno-array-bounds -Wno-null-dereference -Xclang -verify %s -o /dev/null
-// RUN: %device -O2 -g -Wno-array-bounds -Wno-null-dereference -Xclang -verify %s -o /dev/null
+// RUN: %verify
 // clang-format off
 
 __device__ int table[4];

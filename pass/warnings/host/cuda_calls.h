@@ -1,0 +1,15 @@
+// What the calls that allocate, copy, free and launch do, and when they are faults.
+#pragma once
+
+#include "walk.h"
+
+// Whether `function` is a kernel, or one of those CUDA functions.
+bool is_cuda_function(Value function);
+// Whether `value` calls a CUDA allocator, which keeps no pointer to where it stores its result.
+bool is_cuda_allocation(Value value);
+
+// Returns false if nothing is known of `callee`. It knows the host's allocators too.
+bool run_known_call(Walk *walk, Paths *paths, Value call, Value callee, Known *result);
+
+// The object of a known pointer, as a finding describes it.
+Pointee pointee_of(Walk *walk, const Paths *paths, Known pointer);

@@ -1,0 +1,19 @@
+// A launch in the host's code, with what is constant in it.
+#pragma once
+
+#include "common/plan.h"
+#include "finding.h"
+#include "known.h"
+
+typedef struct {
+  PlanArgument place;
+  Known value; // Its base is the same for all pointers into one block.
+  Pointee block;
+} LaunchArgument;
+
+typedef struct {
+  const char *kernel; // Mangled.
+  const Stack *stack;
+  Range shape[PLAN_LAUNCH_SLOTS];
+  LaunchArgument *arguments; // An array of those that are known.
+} Launch;
