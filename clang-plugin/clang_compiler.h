@@ -15,7 +15,6 @@ struct ClangCompiler : Compiler {
   void read_ignore_list(llvm::StringRef path);
 
   clang::CompilerInstance &instance;
-  bool only_warns = false;
   std::unique_ptr<PrivateCode> private_code; // Null if this run gives no warnings.
   std::string runtime, records;
   std::vector<const char *> folders;

@@ -4,6 +4,7 @@
 
 #include <clang/Frontend/FrontendPluginRegistry.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -29,9 +30,24 @@ struct Pass : llvm::PassInfoMixin<Pass> {
 // Passes from the action that runs before Clang's own to the one that runs after it.
 std::shared_ptr<ClangCompiler> next_compiler;
 
-bool runs_pass(const ClangCompiler &compiler) {
+bool instruments(const ClangCompiler &compiler) {
   return !compiler.only_warns &&
          compiler.instance.getFrontendOpts().ProgramAction != clang::frontend::ParseSyntaxOnly;
+}
+
+// That header leaves marks which the pass must turn into code, even if it adds no checks.
+bool stands_in_for_nvcc(const clang::CompilerInstance &instance) {
+  return llvm::is_contained(instance.getPreprocessorOpts().Includes, "nvcc_compatibility.h");
+}
+
+void attach_pass(const std::shared_ptr<ClangCompiler> &compiler) {
+  compiler->instance.getCodeGenOpts().PassBuilderCallbacks.emplace_back(
+      [compiler](llvm::PassBuilder &builder) {
+        builder.registerPipelineStartEPCallback(
+            [compiler](llvm::ModulePassManager &passes, llvm::OptimizationLevel) {
+              passes.addPass(Pass{{}, compiler});
+            });
+      });
 }
 
 class Action : public clang::PluginASTAction {
@@ -51,7 +67,8 @@ class Action : public clang::PluginASTAction {
     preprocessor.setPredefines(
         (compiler->only_warns ? "#define __GPUBOUNDS_WARNINGS_ONLY__ 1\n" : "#define __GPUBOUNDS__ 1\n") +
         preprocessor.getPredefines());
-    if (!runs_pass(*compiler)) return std::make_unique<clang::ASTConsumer>();
+    if (instruments(*compiler) || stands_in_for_nvcc(instance)) attach_pass(compiler);
+    if (!instruments(*compiler)) return std::make_unique<clang::ASTConsumer>();
     clang::CodeGenOptions &code = instance.getCodeGenOpts();
     const bool is_device = instance.getLangOpts().CUDAIsDevice;
     if (code.DisableLLVMPasses)
@@ -63,12 +80,6 @@ class Action : public clang::PluginASTAction {
       code.setDebugInfo(is_device ? llvm::codegenoptions::LocTrackingOnly
                                   : llvm::codegenoptions::DebugLineTablesOnly);
     if (is_device) code.SanitizeAddressUseAfterScope = true;
-    code.PassBuilderCallbacks.emplace_back([compiler](llvm::PassBuilder &builder) {
-      builder.registerPipelineStartEPCallback(
-          [compiler](llvm::ModulePassManager &passes, llvm::OptimizationLevel) {
-            passes.addPass(Pass{{}, compiler});
-          });
-    });
     return is_device ? create_annotator() : std::make_unique<clang::ASTConsumer>();
   }
 
@@ -76,7 +87,7 @@ class Action : public clang::PluginASTAction {
 };
 
 void warn_without_pass(ClangCompiler &compiler) {
-  if (runs_pass(compiler) || compiler.instance.getDiagnostics().hasUncompilableErrorOccurred() ||
+  if (instruments(compiler) || compiler.instance.getDiagnostics().hasUncompilableErrorOccurred() ||
       compiler.instance.getFrontendOpts().ProgramAction == clang::frontend::GeneratePCH)
     return;
   compiler.simplifier = compiler.host_simplifier;

@@ -10,10 +10,7 @@ void gpubounds_instrument(LLVMModuleRef module, const Compiler *compiler) {
   Unit unit = unit_open(module, compiler);
   bool is_device = starts_with(LLVMGetTarget(module), "nvptx64");
   lower_nvcc_features(&unit, is_device);
-  if (is_device)
-    instrument_device(&unit);
-  else
-    redirect_api_calls(&unit);
+  if (!compiler->only_warns) (is_device ? instrument_device : redirect_api_calls)(&unit);
   unit_close(&unit);
 }
 

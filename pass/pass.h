@@ -38,6 +38,7 @@ struct Compiler {
   size_t system_folder_count;
   bool is_relocatable; // -fgpu-rdc
   bool wants_warnings;
+  bool only_warns;
   uint32_t silenced_kinds;  // One bit for each FaultKind.
   const char *records_path; // If it is set, findings go there instead of becoming warnings.
   bool lists_unchecked;

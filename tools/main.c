@@ -9,9 +9,8 @@ static const struct {
   int (*function)(int count, char **arguments);
   const char *usage;
 } commands[] = {
-    {"build", build_command, build_usage},
-    {"run", run_command, run_usage},
-    {"report", report_command, report_usage},
+    {"build", build_command, build_usage},    {"check", check_command, check_usage},
+    {"run", run_command, run_usage},          {"report", report_command, report_usage},
     {"doctor", doctor_command, doctor_usage},
 };
 

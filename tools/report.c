@@ -1,17 +1,16 @@
 // Merges the JSON files of many processes into one list without repeats.
 #include "commands.h"
 #include "common/array.h"
-#include "report/documents.h"
-#include "report/text.h"
+#include "documents.h"
 
 #include <err.h>
 #include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 const char report_usage[] =
-    "Usage: gpubounds report [--format text|json|sarif] [--output FILE] [--full] FILES...\n"
+    "Usage: gpubounds report [--format text|json|sarif|github] [--output FILE] [--full] FILES...\n"
     "Merges files that the option json=PATH wrote. Exits 0 without errors, 1 with errors,\n"
     "and 2 if a file cannot be read or its run did not end.\n";
 
@@ -22,29 +21,6 @@ typedef struct {
     Json *value;
   } *by_id;
 } Merger;
-
-static Json *read_json(const char *path) {
-  static const char byte_order_mark[] = "\xef\xbb\xbf";
-  char *text = NULL;
-  size_t room = 0;
-  FILE *file = fopen(path, "re");
-  ssize_t length = file ? getdelim(&text, &room, '\0', file) : -1;
-  if (!file || ferror(file)) err(EXIT_TROUBLE, "cannot read %s", path);
-  if (length <= 0 || (size_t)length != strlen(text))
-    errx(EXIT_TROUBLE, "%s is %s", path, length <= 0 ? "empty" : "not UTF-8 text");
-  fclose(file);
-  size_t start = strncmp(text, byte_order_mark, strlen(byte_order_mark)) ? 0 : strlen(byte_order_mark);
-  json_tokener *parser = json_tokener_new();
-  json_tokener_set_flags(parser, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
-  Json *document = json_tokener_parse_ex(parser, text + start, -1);
-  if (!document)
-    errx(EXIT_TROUBLE, "%s is not JSON (%s at byte %zu). Give the files that the option json=PATH writes.",
-         path, json_tokener_error_desc(json_tokener_get_error(parser)),
-         start + json_tokener_get_parse_end(parser));
-  json_tokener_free(parser);
-  free(text);
-  return document;
-}
 
 static void merge_record(Merger *merger, const char *path, Json *record) {
   const char *id = json_text_at(record, "id");
@@ -61,7 +37,7 @@ static void merge_record(Merger *merger, const char *path, Json *record) {
 }
 
 static void merge_file(Merger *merger, const char *path) {
-  Json *document = read_json(path);
+  Json *document = read_json(path, "Give the files that the option json=PATH writes.");
   const char *format = json_text_at(document, "format");
   int64_t version = json_number_at(document, "version");
   if (!format || strcmp(format, "gpubounds") != 0 || version < 1 ||
@@ -98,54 +74,30 @@ static void sort_ranks(Json *record) {
   json_put(record, "ranks", distinct);
 }
 
-static bool write_text(Findings findings, const char *output, bool is_full) {
-  FILE *out = output ? fopen(output, "we") : stdout;
-  if (!out) return false;
-  FOR_ELEMENTS(record, findings.records)
-    render_record((TextStyle){out, wants_colour(fileno(out)), is_full}, record);
-  render_totals(out, findings.records, findings.unrecorded);
-  return !fclose(out);
-}
-
-static bool write_json(Json *document, const char *output) {
-  bool is_written =
-      output ? write_document(output, document) : puts(json_serialise(document)) >= 0 && !fflush(stdout);
-  json_object_put(document);
-  return is_written;
-}
-
 int report_command(int count, char **arguments) {
   static const struct option flags[] = {{"format", required_argument, NULL, 'f'},
                                         {"output", required_argument, NULL, 'o'},
                                         {"full", no_argument, NULL, 'F'},
                                         {"help", no_argument, NULL, 'h'},
                                         {0}};
-  const char *format = "text";
-  const char *output = NULL;
-  bool is_full = false;
+  Output output = {0};
   for (int flag = 0; (flag = getopt_long(count, arguments, "o:h", flags, NULL)) != -1;) {
     if (flag == 'f')
-      format = optarg;
+      output.format = read_format(optarg);
     else if (flag == 'o')
-      output = optarg;
+      output.path = optarg;
     else if (flag == 'F')
-      is_full = true;
+      output.is_full = true;
     else
       return fputs(report_usage, flag == 'h' ? stdout : stderr) < 0 || flag != 'h' ? EXIT_TROUBLE : 0;
   }
-  bool is_text = !strcasecmp(format, "text");
-  bool is_sarif = !strcasecmp(format, "sarif");
-  if (!is_text && !is_sarif && strcasecmp(format, "json") != 0)
-    errx(EXIT_TROUBLE, "--format takes text, json or sarif, not '%s'", format);
   if (optind == count) errx(EXIT_TROUBLE, "no files to merge; see gpubounds report --help");
 
   Merger merger = {.findings = {.records = json_object_new_array(), .is_complete = true}};
   for (int i = optind; i < count; ++i) merge_file(&merger, arguments[i]);
   Findings findings = merger.findings;
   FOR_ELEMENTS(record, findings.records) sort_ranks(record);
-  if (!(is_text ? write_text(findings, output, is_full)
-                : write_json((is_sarif ? sarif_document : json_document)(findings), output)))
-    err(EXIT_TROUBLE, "cannot write %s", output ? output : "the output");
+  write_findings(findings, output);
   int status = json_length(findings.records) || findings.unrecorded ? EXIT_FINDINGS : 0;
   shfree(merger.by_id);
   json_object_put(findings.records);

@@ -46,18 +46,10 @@ static Findings current_findings(bool is_complete) {
   return findings;
 }
 
-static bool load_suppressions(const char *path) {
-  FILE *file = fopen(path, "re");
-  if (!file) fprintf(stderr, "gpubounds: cannot read the suppressions %s: %s\n", path, strerror(errno));
-  bool is_loaded = file && parse_suppressions(file, path, &suppressions, stderr);
-  if (file) fclose(file);
-  return is_loaded;
-}
-
 bool start_reporting(void) {
   if (!parse_options(getenv("GPUBOUNDS_OPTIONS"), stderr)) return false;
   FOR_EACH(path, options.suppressions)
-    if (!load_suppressions(*path)) return false;
+    if (!load_suppressions(*path, &suppressions)) return false;
   return open_destinations() && write_documents(current_findings(false));
 }
 

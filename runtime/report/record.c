@@ -168,3 +168,13 @@ Json *record_of(const Error *error) {
   json_put_format(record, "id", "%016" PRIx64, mix(place_hash(record), json_at(record, "access")));
   return record;
 }
+
+// Each path of calls that leads to the fault is a finding of its own.
+void complete_static_record(Json *record) {
+  uint64_t hash = mix(place_hash(record), json_at(record, "access"));
+  Json *stack = whole_stack(record);
+  FOR_ELEMENTS(frame, stack) hash = mix_frame(hash, frame);
+  json_object_put(stack);
+  if (lead_frame(record)) put_source_line(lead_frame(record));
+  json_put_format(record, "id", "%016" PRIx64, hash);
+}

@@ -6,6 +6,8 @@
 #include "json.h"
 
 Json *record_of(const Error *error);
+// Gives a record that the compiler made its source line and its id.
+void complete_static_record(Json *record);
 Json *stack_of(const Frame *frames);
 
 // The innermost frame in the user's own code, of the error or else of its launch; or else the innermost of

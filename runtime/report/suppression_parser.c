@@ -181,3 +181,11 @@ void free_suppressions(Suppression *all) {
   FOR_EACH(entry, all) free_entry(entry);
   arrfree(all);
 }
+
+bool load_suppressions(const char *path, Suppression **all) {
+  FILE *file = fopen(path, "re");
+  if (!file) fprintf(stderr, "gpubounds: cannot read the suppressions %s: %s\n", path, strerror(errno));
+  bool is_loaded = file && parse_suppressions(file, path, all, stderr);
+  if (file) fclose(file);
+  return is_loaded;
+}

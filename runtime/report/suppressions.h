@@ -25,6 +25,8 @@ typedef struct {
 // Adds the file's entries that can apply to gpubounds to an array. Explains a mistake on `messages`, by
 // `name` and line, and then returns false.
 bool parse_suppressions(FILE *file, const char *name, Suppression **all, FILE *messages);
+// The same for the file at `path`, with messages on stderr.
+bool load_suppressions(const char *path, Suppression **all);
 void free_suppressions(Suppression *all);
 
 // The first that matches, or null.
