@@ -7,17 +7,14 @@ namespace {
 
 using Tokens = llvm::ArrayRef<llvm::StringRef>;
 
-// Most files hold neither spelling, and are not worth lexing.
+// Most files are not worth lexing.
 bool may_need_respelling(llvm::StringRef text) {
   for (const llvm::StringRef shift : {"<<", ">>"})
     for (size_t at = text.find(shift); at != text.npos; at = text.find(shift, at + 1))
       if (const llvm::StringRef rest = text.substr(at + 2);
           rest.ltrim().size() != rest.size() && rest.ltrim().starts_with(shift.take_front()))
         return true;
-  for (size_t at = text.find('%'); at != text.npos; at = text.find('%', at + 2))
-    if (at + 2 < text.size() && llvm::isAlpha(text[at + 1]) && llvm::isAlpha(text[at + 2]))
-      return text.contains("asm");
-  return false;
+  return text.contains("asm");
 }
 
 std::vector<llvm::StringRef> tokens_of(llvm::StringRef text, const clang::LangOptions &language) {
@@ -46,20 +43,28 @@ void join_launch_brackets(Tokens tokens, std::vector<Edit> &edits) {
   }
 }
 
-// `tokens` follow the word asm. Only a statement with operands treats % specially.
-void escape_register_names(Tokens tokens, std::vector<Edit> &edits) {
+void escape_register_names(llvm::StringRef literal, std::vector<Edit> &edits) {
+  for (size_t at = literal.find('%'); at != literal.npos && at + 2 < literal.size();
+       at = literal.find('%', at + 2))
+    if (llvm::isAlpha(literal[at + 1]) && llvm::isAlpha(literal[at + 2]))
+      edits.push_back({literal.begin() + at, 0, "%"});
+}
+
+// `tokens` follow the word asm.
+void mend_assembly(Tokens tokens, std::vector<Edit> &edits) {
   tokens = tokens.drop_while([](llvm::StringRef token) { return token.contains("volatile"); });
   if (tokens.empty() || tokens.front() != "(") return;
-  int depth = 0;
-  const Tokens code = tokens.take_until([&depth](llvm::StringRef token) {
-    depth += (token == "(") - (token == ")");
-    return !depth || token.starts_with(":");
-  });
-  for (const llvm::StringRef token : depth ? code : Tokens())
-    for (size_t at = token.find('%'); token.ends_with("\"") && at != token.npos && at + 2 < token.size();
-         at = token.find('%', at + 2))
-      if (llvm::isAlpha(token[at + 1]) && llvm::isAlpha(token[at + 2]))
-        edits.push_back({token.begin() + at, 0, "%"});
+  bool is_in_operands = false;
+  for (size_t i = 1, depth = 1; depth && i + 2 < tokens.size() && tokens[i] != ";"; ++i) {
+    depth += (tokens[i] == "(") - (tokens[i] == ")");
+    if (depth != 1) continue;
+    if (is_in_operands && tokens[i] == ")" && tokens[i + 1].starts_with("\"") && tokens[i + 2] == "(")
+      edits.push_back({tokens[i].end(), 0, ","});
+    if (is_in_operands || !tokens[i].starts_with(":")) continue;
+    is_in_operands = true; // Only a statement with operands treats % specially.
+    for (const llvm::StringRef token : tokens.take_front(i))
+      if (token.ends_with("\"")) escape_register_names(token, edits);
+  }
 }
 
 } // namespace
@@ -70,7 +75,7 @@ std::optional<std::string> respell(llvm::StringRef text, const clang::LangOption
   std::vector<Edit> edits;
   join_launch_brackets(tokens, edits);
   for (size_t i = 0; i < tokens.size(); ++i)
-    if (tokens[i].trim('_') == "asm") escape_register_names(Tokens(tokens).drop_front(i + 1), edits);
+    if (tokens[i].trim('_') == "asm") mend_assembly(Tokens(tokens).drop_front(i + 1), edits);
   if (edits.empty()) return {};
   llvm::sort(edits, [](const Edit &left, const Edit &right) { return left.at < right.at; });
   std::string changed;

@@ -12,6 +12,11 @@
 
 #define __NVCC__ 1
 #define __CUDACC_DEVICE_ATOMIC_BUILTINS__ 1
+// Defined any earlier, this would bring in <new> before Clang has declared the device's malloc.
+#ifdef __GPUBOUNDS_EXTENDED_LAMBDA
+#define __CUDACC_EXTENDED_LAMBDA__ 1
+#include <functional>
+#endif
 // Clang's lambdas are ordinary ones on both sides.
 #define __nv_is_extended_device_lambda_closure_type(...) false
 #define __nv_is_extended_host_device_lambda_closure_type(...) false

@@ -73,6 +73,10 @@ static void run_steps(const Job *job, Words *commands) {
     }
     if (!failure) failure = status;
   }
+  if (failure && failure < CANNOT_RUN)
+    warnx("if nvcc itself accepts %s, leave the file to it with `gpubounds build --unchecked FILE` or "
+          "--gpubounds-unchecked=FILE",
+          job->source);
   if (failure) exit(failure);
 }
 

@@ -3,7 +3,7 @@ __managed__ float total;
 
 __global__ void __cluster_dims__(2) roots(const float *numbers) {
   unsigned lane = 0;
-  asm("mov.u32 %0, %laneid;" : "=r"(lane));
+  asm("add.u32 %0, %1, %2; mov.u32 %0, %laneid;" : "=r"(lane) : "r"(1) "r"(2));
   total = sqrtf(numbers[lane]) + numbers[threadIdx.x];
 }
 #endif
