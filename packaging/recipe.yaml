@@ -36,6 +36,7 @@ requirements:
     - cuda-cudart-dev
     - cuda-crt
     - cuda-cupti-dev
+    - cuda-nvtx-dev
   run:
     # The plugin uses Clang's C++ interface, so it needs the release that it was built against.
     - ${{ pin_compatible("clangxx", lower_bound="x.x", upper_bound="x.x") }}
@@ -46,7 +47,7 @@ requirements:
     - cuda-cupti
     - libcurand-dev
   ignore_run_exports:
-    by_name: [backtrace, json-c, cuda-cudart, cuda-cupti, cuda-version]
+    by_name: [backtrace, json-c, cuda-cudart, cuda-cupti, cuda-nvtx, cuda-version]
 
 tests:
   - script:
