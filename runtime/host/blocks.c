@@ -1,6 +1,7 @@
 #include "blocks.h"
 
 #include "common/array.h"
+#include "common/table.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -10,6 +11,9 @@ static void *slice_tree;
 static size_t count;
 static uint64_t version;
 static BlockObserver observer;
+
+// Most pointers are a block's first address, and a walk down the tree misses the cache at each step.
+static Block *recently_found[TABLE_SHORTCUTS];
 
 void blocks_observe(BlockObserver new_observer) { observer = new_observer; }
 size_t block_count(void) { return count; }
@@ -27,7 +31,8 @@ static void **tree_of(const Block *block) {
 }
 
 static Block *any_between(void *const *tree, uint64_t start, uint64_t end) {
-  Block **found = start < end ? (Block **)tfind(&(Object){.base = start, .limit = end}, tree, compare) : NULL;
+  Block **found =
+      *tree && start < end ? (Block **)tfind(&(Object){.base = start, .limit = end}, tree, compare) : NULL;
   return found ? *found : NULL;
 }
 
@@ -56,7 +61,13 @@ bool has_slices_after(uint64_t start, Object object) {
   return slice && (slice->object.base != object.base || slice->object.size != object.size);
 }
 
-Block *block_at(uint64_t address) { return any_between(&block_tree, address, address + 1); }
+Block *block_at(uint64_t address) {
+  Block **recent = &recently_found[table_shortcut(address)];
+  if (*recent && (*recent)->object.base == address) return *recent;
+  Block *block = any_between(&block_tree, address, address + 1);
+  if (block && block->object.base == address) *recent = block;
+  return block;
+}
 
 Block *first_block_from(uint64_t address) {
   Block *first = NULL;
@@ -89,6 +100,7 @@ void blocks_changed(const Block *block) {
 static void remove_block(Block *block, const Block *replacement) {
   if (observer.on_remove) observer.on_remove(block, replacement);
   tdelete(block, tree_of(block), compare);
+  recently_found[table_shortcut(block->object.base)] = NULL;
   --count;
   block->object.kind = OBJECT_UNKNOWN;
   blocks_changed(block);

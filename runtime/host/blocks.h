@@ -33,7 +33,8 @@ typedef struct Block {
   // After the program has freed it:
   bool is_held;  // The driver has not been told.
   void *pending; // An event. Until it completes, earlier kernels may still use the block.
-  TAILQ_ENTRY(Block) in_freed_queue;
+  uint64_t frees_before, bytes_freed_before;
+  TAILQ_ENTRY(Block) in_freed_queue, in_size_class;
 } Block;
 
 static inline bool is_freed(const Block *block) { return block->release; }

@@ -3,7 +3,8 @@
 #include "common/array.h"
 #include "ordering.h"
 
-enum { FREED_BLOCK_LIMIT = 1024, HELD_SHARE_OF_MEMORY = 256 };
+// A block may be used again after half of the limit, so that one of a fitting size is nearly always due.
+enum { FREED_BLOCK_LIMIT = 2048, HELD_SHARE_OF_MEMORY = 256, SIZE_CLASSES = 64 };
 
 typedef struct {
   Context *context;
@@ -14,8 +15,10 @@ typedef struct {
 // queue of their own, and only ever evict from that.
 typedef struct {
   TAILQ_HEAD(BlockList, Block) blocks;
+  struct BlockList held[SIZE_CLASSES]; // By the log2 of their capacity.
   size_t count;
   uint64_t bytes_held;
+  uint64_t frees, bytes_freed; // Since the start.
 } Queue;
 
 static Queue plain = {.blocks = TAILQ_HEAD_INITIALIZER(plain.blocks)};
@@ -26,8 +29,13 @@ static PendingFree *overtaken;
 
 uint64_t held_bytes(void) { return plain.bytes_held + pooled.bytes_held; }
 static Queue *queue_for(Source source) { return source == SOURCE_POOL ? &pooled : &plain; }
-static uint64_t footprint(const Block *block) {
-  return block->object.limit - block->object.base + block->waste;
+static uint64_t capacity(const Block *block) { return block->object.limit - block->object.base; }
+static uint64_t footprint(const Block *block) { return capacity(block) + block->waste; }
+
+static struct BlockList *size_class(Source source, uint64_t bytes) {
+  struct BlockList *list = &queue_for(source)->held[SIZE_CLASSES - 1 - __builtin_clzll(bytes)];
+  if (!list->tqh_last) TAILQ_INIT(list);
+  return list;
 }
 
 static void finish_event(Context *context, CUevent event) {
@@ -79,8 +87,22 @@ void settle_frees(void) {
   settle_newest(&plain, &left);
 }
 
+static void start_holding(Block *block) {
+  Queue *queue = queue_for(block->source);
+  block->frees_before = queue->frees++;
+  block->bytes_freed_before = queue->bytes_freed;
+  queue->bytes_freed += footprint(block);
+  queue->bytes_held += footprint(block);
+  struct BlockList *list = size_class(block->source, capacity(block));
+  TAILQ_INSERT_TAIL(list, block, in_size_class);
+  block->is_held = true;
+}
+
 static void stop_holding(Block *block) {
-  queue_for(block->source)->bytes_held -= block->is_held ? footprint(block) : 0;
+  if (!block->is_held) return;
+  queue_for(block->source)->bytes_held -= footprint(block);
+  struct BlockList *list = size_class(block->source, capacity(block));
+  TAILQ_REMOVE(list, block, in_size_class);
   block->is_held = false;
 }
 
@@ -138,7 +160,7 @@ static bool any_table_readers(void) {
 
 void quarantine_add(Block *block, const Trace *release, CUevent pending, bool hold) {
   block->release = release;
-  block->is_held = hold;
+  if (hold) start_holding(block);
   if (!pending || !any_table_readers())
     show_as_freed(block);
   else
@@ -146,7 +168,6 @@ void quarantine_add(Block *block, const Trace *release, CUevent pending, bool ho
   block->pending = pending;
   unsettled_count += object_is_live(block->object);
   Queue *queue = queue_for(block->source);
-  queue->bytes_held += hold ? footprint(block) : 0;
   TAILQ_INSERT_TAIL(&queue->blocks, block, in_freed_queue);
   ++queue->count;
   // The newest block stays whatever its size, so that the next allocation gets another address.
@@ -173,20 +194,27 @@ bool release_held_blocks(void) {
   return had_any;
 }
 
+// Whether the block has been held for nearly as long as it could be.
+static bool is_due(const Block *block) {
+  const Queue *queue = queue_for(block->source);
+  uint64_t age = queue->frees - block->frees_before;
+  uint64_t bytes_since = queue->bytes_freed - block->bytes_freed_before;
+  return age > FREED_BLOCK_LIMIT / 2 ||
+         (age > 1 && bytes_since + footprint(block) > held_limit(block->context) / 8 * 7);
+}
+
 Block *recycle_block(const Context *context, Source source, uint64_t size, uint64_t flavour) {
-  enum { CANDIDATE_LIMIT = 32, SLACK_BYTES = 4096 };
-  const Queue *queue = queue_for(source);
-  if (queue->count < FREED_BLOCK_LIMIT && queue->bytes_held + size <= held_limit(context)) return NULL;
-  Block *block = TAILQ_FIRST(&queue->blocks);
-  for (int tried = 0; block && TAILQ_NEXT(block, in_freed_queue) && tried < CANDIDATE_LIMIT;
-       ++tried, block = TAILQ_NEXT(block, in_freed_queue)) {
-    uint64_t capacity = block->object.limit - block->object.base;
-    if (!block->is_held || block->context != context || block->source != source || block->flavour != flavour)
-      continue;
-    if (capacity < size || capacity > 2 * size + SLACK_BYTES) continue;
-    if (!settle(block)) return NULL;
-    leave_queue(block);
-    return block;
+  enum { CANDIDATE_LIMIT = 16 };
+  for (uint64_t bytes = size; bytes <= 2 * size; bytes += size) {
+    Block *block = TAILQ_FIRST(size_class(source, bytes));
+    for (int tried = 0; block && tried < CANDIDATE_LIMIT && is_due(block);
+         ++tried, block = TAILQ_NEXT(block, in_size_class)) {
+      if (block->context != context || block->source != source || block->flavour != flavour) continue;
+      if (capacity(block) < size || capacity(block) > 2 * size) continue;
+      if (!settle(block)) return NULL;
+      leave_queue(block);
+      return block;
+    }
   }
   return NULL;
 }

@@ -56,6 +56,23 @@ TEST(a_freed_address_is_held_back) {
   assert_int_equal(error_count(), 0);
 }
 
+TEST(an_address_comes_back_only_after_many_frees) {
+  enum { ROUNDS = 3000, LEAST_DISTANCE = 1024 };
+  static uint64_t given[ROUNDS];
+  int repeats = 0;
+  for (int round = 0; round < ROUNDS; ++round) {
+    given[round] = allocate(1 + round * 7919 % 300);
+    for (int earlier = round - 1; earlier >= 0; --earlier) {
+      if (given[earlier] != given[round]) continue;
+      assert_true(round - earlier > LEAST_DISTANCE);
+      ++repeats;
+      break;
+    }
+    assert_int_equal(release(given[round]), 0);
+  }
+  assert_true(repeats > ROUNDS / 2);
+}
+
 TEST(bad_frees_fail_and_are_reported) {
   uint64_t pointer = allocate(1000);
   assert_int_equal(release(pointer + 16), CUDA_ERROR_INVALID_VALUE);
@@ -106,10 +123,12 @@ TEST(many_threads_allocate_and_free) {
 }
 
 int run_allocation_tests(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test_setup(a_freed_address_is_held_back, set_up),
-                                     cmocka_unit_test_setup(bad_frees_fail_and_are_reported, set_up),
-                                     cmocka_unit_test_setup(padding_and_held_blocks_give_way, set_up),
-                                     cmocka_unit_test_setup(a_live_block_is_a_leak, set_up),
-                                     cmocka_unit_test_setup(many_threads_allocate_and_free, set_up)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test_setup(a_freed_address_is_held_back, set_up),
+      cmocka_unit_test_setup(an_address_comes_back_only_after_many_frees, set_up),
+      cmocka_unit_test_setup(bad_frees_fail_and_are_reported, set_up),
+      cmocka_unit_test_setup(padding_and_held_blocks_give_way, set_up),
+      cmocka_unit_test_setup(a_live_block_is_a_leak, set_up),
+      cmocka_unit_test_setup(many_threads_allocate_and_free, set_up)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
