@@ -22,8 +22,13 @@ Call *current_call(void) { return current; }
 void set_current_call(Call *call) { current = call; }
 
 static struct link_map *module_at(uintptr_t address) {
+#if __GLIBC_PREREQ(2, 35)
   struct dl_find_object object;
   return _dl_find_object((void *)address, &object) ? NULL : object.dlfo_link_map;
+#else // Slower, but conda builds for an older glibc.
+  struct link_map *module = NULL;
+  return dladdr1((void *)address, &(Dl_info){0}, (void **)&module, RTLD_DL_LINKMAP) ? module : NULL;
+#endif
 }
 
 void add_checked_module(uintptr_t address_in_it) {
