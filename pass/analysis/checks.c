@@ -5,8 +5,8 @@
 #include "ir/locations.h"
 #include "prepare/pointers.h"
 #include "values.h"
-#include "windows.h"
 
+#include <limits.h>
 #include <llvm-c/DebugInfo.h>
 
 enum { DYNAMIC_SHARED_ALIGNMENT = 16, EFFORT_PER_ACCESS = 2000 };
@@ -23,6 +23,18 @@ static bool has_unread_guard(Poly offset, const Guard *guard) {
         atom->op == RANGE_MAX)
       continue;
     if (!poly_has_variable(offset, atom) && poly_shares_variable(offset, atom->operands[0]) && offset->rest)
+      return true;
+  }
+  return false;
+}
+
+// A flag that a loop has set stands for tests that are no longer known here.
+static bool is_under_flag(const Guard *guard) {
+  for (const Guard *fact = guard; within_horizon(fact, guard); fact = fact->outer) {
+    const Atom *atom = poly_atom(fact->quantity);
+    if (atom && atom->kind == ATOM_OPERATION) atom = poly_atom(atom->operands[0]);
+    if (atom && (atom->kind == ATOM_MERGE || atom->kind == ATOM_OPAQUE) && atom->value &&
+        LLVMIsAPHINode(atom->value) && bits_of(atom->value) <= CHAR_BIT)
       return true;
   }
   return false;
@@ -65,7 +77,7 @@ static Check decide_bounds(Analysis *analysis, const Access *access, Value root,
   check.span = where_reached(analysis, span, guard);
   if (kind == ROOT_ARGUMENT) {
     check.verdict = constant(analysis, RANGE_ZERO);
-    if (is_promising) check.stage = DECIDED_AT_LAUNCH;
+    if (is_promising && !is_under_flag(guard)) check.stage = DECIDED_AT_LAUNCH;
     if (range_is_empty(known(analysis, check.span))) check.stage = DECIDED_AT_COMPILE_TIME;
     return check;
   }
@@ -143,7 +155,6 @@ Access *decide_accesses(Analysis *analysis, bool is_cautious) {
   FOR_INSTRUCTIONS(instruction, analysis->function)
     if (is_access_marker(instruction)) arrput(accesses, decide(analysis, instruction));
   FOR_EACH(access, is_cautious ? accesses : NULL) distrust(access);
-  choose_windows(analysis, accesses);
   return accesses;
 }
 

@@ -24,7 +24,6 @@ typedef struct {
   Node reach; // Empty if no thread runs the access.
   unsigned loop_depth;
   bool may_be_out_of_scope;
-  bool takes_window; // Each such check holds a register to the end, so only the innermost few do.
 } Access;
 
 // Returns a new array with one element for each marker in the function.

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { PARAMETER_BYTES_LIMIT = 4096 };
+enum { PARAMETER_BYTES_LIMIT = 4096, WINDOW_LIMIT = 32 };
 
 ptrdiff_t find_root(Analysis *analysis, const Interface *interface, Value root) {
   PlanArgument argument;
@@ -28,7 +28,7 @@ ptrdiff_t find_window(Analysis *analysis, const Interface *interface, Value root
 unsigned extra_parameter_count(const Interface *interface) {
   size_t bytes = arrlenu(interface->windows) * sizeof(IndexRange);
   FOR_EACH(root, interface->roots) bytes += root->passes_bounds * sizeof(Bounds);
-  return bytes / sizeof(uint64_t);
+  return bytes / sizeof(uint64_t) + interface->passes_table;
 }
 
 static size_t parameter_bytes(const Analysis *analysis) {
@@ -56,7 +56,7 @@ static ArgumentRoot *add_root(Analysis *analysis, Interface *interface, Value po
 
 static void add_window(Analysis *analysis, Interface *interface, const Access *access) {
   IndexForm form;
-  if (!access->takes_window || !find_index_form(analysis, access, &form) ||
+  if (arrlen(interface->windows) == WINDOW_LIMIT || !find_index_form(analysis, access, &form) ||
       find_window(analysis, interface, access->object.root, form.window) >= 0)
     return;
   form.window.root = find_root(analysis, interface, access->object.root);
@@ -69,15 +69,16 @@ Interface interface_create(Analysis *analysis, const Access *accesses) {
   FOR_EACH(access, accesses) {
     Value *pointers = has_check_from(access, DECIDED_AT_LAUNCH) ? roots_of(access->marker, false) : NULL;
     FOR_EACH(pointer, pointers) {
+      bool has_room = own_bytes + extra_parameter_count(&interface) * sizeof(uint64_t) + sizeof(Bounds) +
+                          sizeof(IndexRange) <=
+                      PARAMETER_BYTES_LIMIT;
+      interface.passes_table |= has_room && root_kind(analysis, *pointer) == ROOT_LOADED;
       ArgumentRoot *root = add_root(analysis, &interface, *pointer, access);
       if (!root) continue;
       if (access->object.stage == DECIDED_AT_LAUNCH)
         root->span = apply(analysis, RANGE_HULL, root->span, access->object.span);
       else
         root->reach = apply(analysis, RANGE_HULL, root->reach, access->reach);
-      bool has_room = own_bytes + extra_parameter_count(&interface) * sizeof(uint64_t) + sizeof(Bounds) +
-                          sizeof(IndexRange) <=
-                      PARAMETER_BYTES_LIMIT;
       if (!has_room ||
           (access->object.stage != DECIDED_ON_DEVICE && access->alignment.stage != DECIDED_ON_DEVICE))
         continue;

@@ -11,10 +11,11 @@ typedef struct {
   const Access *first_access;
 } ArgumentRoot;
 
-// What the runtime has to look at and to pass on for a kernel. Both are arrays.
+// What the runtime has to look at and to pass on for a kernel. Roots and windows are arrays.
 typedef struct {
   ArgumentRoot *roots;
   PlanWindow *windows;
+  bool passes_table;
 } Interface;
 
 // The twin's remaining checks get their bounds as parameters, as far as there is room for more.

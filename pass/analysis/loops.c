@@ -148,6 +148,17 @@ Node range_at_header(Analysis *analysis, const Atom *atom) {
   return range;
 }
 
+// Such a limit may change, but a dropped read only makes it zero.
+static bool climbs_to_loaded_limit(Analysis *analysis, Relation test, Poly counter) {
+  bool climbs = test.kind == RELATION_NOT_NEGATIVE && counter->variable->kind == ATOM_COUNTER &&
+                !counter->scale && counter->coefficient < 0;
+  FOR_TERMS(term, without_wraps(analysis, test.value))
+    if (term->variable && term->variable != counter->variable)
+      climbs &= !varies_in(analysis, poly_of_term(&analysis->algebra, term), counter->variable->loop) ||
+                (term->variable->kind == ATOM_OPAQUE && LLVMIsALoadInst(term->variable->value));
+  return climbs;
+}
+
 bool is_counted_loop(Analysis *analysis, const Loop *loop) {
   Outcome tests = loop_tests(analysis, loop);
   bool is_counted = false;
@@ -158,7 +169,8 @@ bool is_counted_loop(Analysis *analysis, const Loop *loop) {
       if (!atom || atom->loop != loop) continue;
       // A growing variable that a faulty read started at zero never grows.
       bool moves = atom->kind != ATOM_GROWING || poly_is_uniform(atom->operands[0]);
-      is_counted |= atom->kind == ATOM_SHRINKING || (moves && read_limit(analysis, *test, atom, &limit));
+      is_counted |= atom->kind == ATOM_SHRINKING || climbs_to_loaded_limit(analysis, *test, term) ||
+                    (moves && read_limit(analysis, *test, atom, &limit));
     }
   outcome_free(&tests);
   return is_counted;

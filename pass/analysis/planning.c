@@ -84,7 +84,7 @@ void emit_plan(Analysis *analysis, const Access *accesses, const Interface *inte
 
   SiteTable bytes = {0};
   Plan plan = {.abi_version = GPUBOUNDS_ABI_VERSION,
-               .flags = flags,
+               .flags = flags | (interface->passes_table ? PLAN_TWIN_TAKES_TABLE | PLAN_TWIN_USES_TABLE : 0),
                .parameter_count = LLVMCountParams(kernel),
                .verdict = slots[verdict],
                .window_count = arrlenu(interface->windows),

@@ -78,8 +78,7 @@ static void read_comparison(Analysis *analysis, Value comparison, bool holds, Ou
     return;
   }
   bool is_less = compares_less(comparison);
-  bool is_strict = predicate == LLVMIntSLT || predicate == LLVMIntSGT || predicate == LLVMIntULT ||
-                   predicate == LLVMIntUGT;
+  bool is_strict = compares_strictly(comparison);
   (compares_signed(comparison) ? read_signed_order : read_unsigned_order)(
       analysis, is_less == holds ? a : b, is_less == holds ? b : a, is_strict == holds, outcome);
 }

@@ -4,6 +4,7 @@
 #include "prepare/pointers.h"
 #include "roots.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { DEPTH_LIMIT = 400, WARP_SIZE = 32, ADDRESS_BITS = 57 };
@@ -18,7 +19,9 @@ Poly unsigned_poly_of(Analysis *analysis, Value value) {
 
 static Range limits_of_type(Value value) {
   unsigned bits = bits_of(value);
+  const char *callee = callee_name(value);
   if (bits == 1) return unsigned_limits(1);
+  if (starts_with(callee, "llvm.ctpop.") && bits >= 8) return (Range){0, bits};
   return bits < 64 ? signed_limits(bits) : RANGE_ALL;
 }
 
@@ -44,10 +47,21 @@ static Poly index_below(Analysis *analysis, Value call, Node count) {
                      apply(analysis, RANGE_HULL, constant(analysis, RANGE_ZERO), last), false);
 }
 
+static Poly lane(Analysis *analysis) {
+  return shared_leaf(analysis, NULL, constant(analysis, (Range){0, WARP_SIZE - 1}), false);
+}
+
+// CUB and libcu++ read the lane in this way.
+static bool reads_lane(Value call) {
+  int end = 0;
+  const char *text = assembly_of(call);
+  return text && sscanf(text, " mov.u32 $0 , %%laneid ; %n", &end) == 0 && end && !text[end];
+}
+
 static Poly special_register(Analysis *analysis, Value call, const char *name) {
   Node axis = name[strlen(name) - 1] - 'x';
   if (!strcmp(name, "warpsize")) return number(analysis, WARP_SIZE);
-  if (!strcmp(name, "laneid")) return index_below(analysis, call, constant(analysis, range_of(WARP_SIZE)));
+  if (!strcmp(name, "laneid")) return lane(analysis);
   if (axis > 2) return opaque_poly(analysis, call);
   if (starts_with(name, "tid.")) return index_below(analysis, call, PLAN_BLOCK + axis);
   if (starts_with(name, "ctaid.")) return index_below(analysis, call, PLAN_GRID + axis);
@@ -83,6 +97,7 @@ static Poly translate_call(Analysis *analysis, Value call) {
   static const char registers[] = "llvm.nvvm.read.ptx.sreg.";
   const char *name = callee_name(call);
   if (starts_with(name, registers)) return special_register(analysis, call, name + strlen(registers));
+  if (reads_lane(call)) return lane(analysis);
   if (starts_with(name, "llvm.smin.")) return signed_operation(analysis, RANGE_MIN, call);
   if (starts_with(name, "llvm.smax.")) return signed_operation(analysis, RANGE_MAX, call);
   if (starts_with(name, "llvm.umin.")) return unsigned_operation(analysis, RANGE_MIN, call);

@@ -15,6 +15,8 @@ bool find_index_form(Analysis *analysis, const Access *access, IndexForm *form) 
   if (!checks_only_object(access) || !constant_value(access->shape.width, &width) || width <= 0 ||
       width > INT32_MAX)
     return false;
+  RootKind kind = root_kind(analysis, access->object.root);
+  if (kind != ROOT_ARGUMENT && kind != ROOT_VARIABLE) return false;
   GepTerm variable = {0};
   unsigned variables = 0;
   int64_t offset = 0;
@@ -43,21 +45,4 @@ bool find_index_form(Analysis *analysis, const Access *access, IndexForm *form) 
     form->index = index;
   }
   return true;
-}
-
-void choose_windows(Analysis *analysis, Access *accesses) {
-  enum { WINDOW_LIMIT = 8 };
-  unsigned depth = 0;
-  unsigned count = 0;
-  FOR_EACH(access, accesses) depth = access->loop_depth > depth ? access->loop_depth : depth;
-  do {
-    FOR_EACH(access, accesses) {
-      IndexForm form;
-      if (access->loop_depth != depth || count == WINDOW_LIMIT || !find_index_form(analysis, access, &form))
-        continue;
-      RootKind kind = root_kind(analysis, access->object.root);
-      access->takes_window = kind == ROOT_ARGUMENT || kind == ROOT_VARIABLE;
-      count += access->takes_window;
-    }
-  } while (depth--);
 }

@@ -12,6 +12,3 @@ typedef struct {
 
 // False if the twin needs more of this access than one such comparison.
 bool find_index_form(Analysis *analysis, const Access *access, IndexForm *form);
-
-// Sets `takes_window`.
-void choose_windows(Analysis *analysis, Access *accesses);

@@ -1,5 +1,7 @@
 #include "bounds.h"
 
+#include "analysis/atoms.h"
+#include "analysis/values.h"
 #include "prepare/pointers.h"
 #include "scope.h"
 
@@ -36,12 +38,17 @@ static bool is_in_place(Emitter *emitter, Value root) {
   return kind == ROOT_VARIABLE || kind == ROOT_MEMBER || kind == ROOT_DYNAMIC_SHARED;
 }
 
+static Value first_extra_parameter(const Emitter *emitter) {
+  return LLVMGetParam(emitter->function,
+                      LLVMCountParams(emitter->function) - extra_parameter_count(emitter->interface));
+}
+
 // The first of the twin's three parameters for this root, or null.
 static Value passed_parameter(Emitter *emitter, Value root) {
   const Interface *interface = emitter->interface;
   ptrdiff_t position = interface ? find_root(emitter->analysis, interface, root) : -1;
   if (position < 0 || !interface->roots[position].passes_bounds) return NULL;
-  unsigned index = LLVMCountParams(emitter->function) - extra_parameter_count(interface);
+  unsigned index = parameter_index(first_extra_parameter(emitter)) + interface->passes_table;
   while (position--) index += interface->roots[position].passes_bounds * sizeof(Bounds) / sizeof(uint64_t);
   return LLVMGetParam(emitter->function, index);
 }
@@ -56,31 +63,57 @@ bool bounds_are_final(Emitter *emitter, Value pointer) {
   return is_final;
 }
 
+static Value table_of(Emitter *emitter) {
+  Unit *unit = emitter->unit;
+  if (emitter->table) return emitter->table;
+  build_at_entry(unit, emitter->function);
+  if (!emitter->interface || !emitter->interface->passes_table)
+    return emitter->table = build_call(unit, unit->i64, "__gpubounds_table", NULL, 0);
+  CALL(unit, NULL, "llvm.assume", is_nonzero(unit, first_extra_parameter(emitter)));
+  return emitter->table = first_extra_parameter(emitter);
+}
+
+// Whether `root` was read through a pointer of its own kind, as a list's next node is.
+static bool is_link(Value root) {
+  Value *parents = LLVMIsALoadInst(root) ? roots_of(operand(root, 0), false) : NULL;
+  bool found = false;
+  FOR_EACH(parent, parents) found |= *parent == root;
+  arrfree(parents);
+  return found;
+}
+
+// Whether each iteration takes `root` from another place in an argument: an array of blocks, most often.
+static bool is_from_array(Analysis *analysis, Value root, const Loop *loop) {
+  Value array = LLVMIsALoadInst(root) ? single_root(analysis, operand(root, 0)) : NULL;
+  return array && root_kind(analysis, array) == ROOT_ARGUMENT &&
+         varies_in(analysis, poly_of(analysis, operand(root, 0)), loop);
+}
+
 static BoundsValues look_up(Emitter *emitter, Value root) {
   Unit *unit = emitter->unit;
+  const Loop *loop = LLVMIsAInstruction(root) ? shim_loop_of(emitter->analysis->flow, block_of(root)) : NULL;
+  BoundsValues likely = is_link(root) ? bounds_of(emitter, operand(root, 0), root) : (BoundsValues){0};
+  const BoundsValues *known = memo_get(&emitter->bounds, KEY(root));
+  if (known) return *known;
+
   Type guess_type = LLVMVectorType(unit->i64, 2);
-  Value last = NULL;
-  if (LLVMIsAInstruction(root) && shim_loop_of(emitter->analysis->flow, block_of(root)) &&
-      emitter->remembered_lookups++ < REMEMBERED_LOOKUP_LIMIT) {
-    last = build_variable(unit, emitter->function, guess_type);
-    build_at_entry(unit, emitter->function);
-    store(unit, LLVMConstNull(guess_type), last);
-  }
-  if (!emitter->table) {
-    build_at_entry(unit, emitter->function);
-    emitter->table = build_call(unit, unit->pointer, "__gpubounds_table", NULL, 0);
-  }
-  build_after(unit, LLVMIsAInstruction(root) ? root : emitter->table);
+  Value last = build_variable(unit, emitter->function, guess_type);
+  Value table = table_of(emitter);
+  bool is_remembered = !likely.base && loop && emitter->remembered_lookups++ < REMEMBERED_LOOKUP_LIMIT;
+  build_after(unit, LLVMIsAInstruction(root) && !is_remembered ? root : table);
+  Value seed = LLVMConstNull(guess_type);
+  if (likely.base)
+    seed = LLVMBuildInsertElement(
+        unit->builder, LLVMBuildInsertElement(unit->builder, seed, likely.base, int32(unit, 0), ""),
+        likely.size, int32(unit, 1), "");
+  Value seeding = store(unit, seed, last);
+  build_after(unit, is_remembered ? root : seeding);
   emitter->looks_up = true;
   Value address = build_address(unit, root);
-  Value arguments[] = {address,
-                       scope_of(emitter),
-                       inquiry_of(emitter),
-                       LLVMConstInt(unit->i1, emitter->may_free, false),
-                       emitter->table,
-                       last};
-  Value guess = build_call(unit, guess_type, last ? "__gpubounds_guess_again" : "__gpubounds_guess",
-                           arguments, sizeof arguments / sizeof(Value) - !last);
+  bool expects_last = likely.base || (is_remembered && !is_from_array(emitter->analysis, root, loop));
+  Value guess = CALL(unit, guess_type, "__gpubounds_guess", address, scope_of(emitter), inquiry_of(emitter),
+                     LLVMConstInt(unit->i1, emitter->may_free, false), table, last,
+                     LLVMConstInt(unit->i1, expects_last, false));
   return (BoundsValues){LLVMBuildExtractElement(unit->builder, guess, int32(unit, 0), ""),
                         LLVMBuildExtractElement(unit->builder, guess, int32(unit, 1), ""), address};
 }

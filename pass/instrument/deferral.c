@@ -14,14 +14,25 @@ static Value load_note(Unit *unit, const IndexCheck *check) {
   return load(unit, LLVMGetAllocatedType(check->note), check->note);
 }
 
-void defer_fault(Emitter *emitter, const Value arguments[JUDGE_ARGUMENTS]) {
+static Value put_aside(Emitter *emitter, Value value) {
+  Value slot = build_variable(emitter->unit, emitter->function, LLVMTypeOf(value));
+  store(emitter->unit, value, build_local(emitter->unit, slot));
+  return slot;
+}
+
+static Value take_back(Unit *unit, Value slot) {
+  Value value = load(unit, LLVMGetAllocatedType(slot), build_local(unit, slot));
+  LLVMSetVolatile(value, true); // Keeps the slot out of the registers.
+  return value;
+}
+
+void defer_fault(Emitter *emitter, const Test *test) {
   Unit *unit = emitter->unit;
-  DeferredFault fault = {0};
-  for (int i = 0; i < JUDGE_ARGUMENTS; ++i) {
-    fault.arguments[i] = arguments[i];
-    if (is_same_throughout(arguments[i])) continue;
-    fault.slots[i] = build_variable(unit, emitter->function, LLVMTypeOf(arguments[i]));
-    store(unit, arguments[i], build_local(unit, fault.slots[i]));
+  DeferredFault fault = {.index = test->index};
+  if (fault.index.position) fault.index.note = put_aside(emitter, fault.index.position);
+  for (int i = 0; i < JUDGE_ARGUMENTS && !fault.index.note; ++i) {
+    fault.arguments[i] = test->arguments[i];
+    if (!is_same_throughout(test->arguments[i])) fault.slots[i] = put_aside(emitter, test->arguments[i]);
   }
   if (!emitter->fault_mask) emitter->fault_mask = build_variable(unit, emitter->function, unit->i32);
   store(
@@ -59,12 +70,10 @@ static void record_before(Emitter *emitter, Value end) {
     build_fork(unit, position,
                is_zero(unit, both(unit, mask, int32(unit, 1U << (fault - emitter->deferred)))));
     Value arguments[JUDGE_ARGUMENTS];
-    for (int i = 0; i < JUDGE_ARGUMENTS; ++i) {
-      arguments[i] = fault->slots[i] ? load(unit, LLVMGetAllocatedType(fault->slots[i]),
-                                            build_local(unit, fault->slots[i]))
-                                     : fault->arguments[i];
-      if (fault->slots[i]) LLVMSetVolatile(arguments[i], true); // Keeps the slot out of the registers.
-    }
+    for (int i = 0; i < JUDGE_ARGUMENTS; ++i)
+      arguments[i] = fault->slots[i] ? take_back(unit, fault->slots[i]) : fault->arguments[i];
+    if (fault->index.note)
+      describe_index_fault(emitter, &fault->index, take_back(unit, fault->index.note), arguments);
     build_question(emitter, arguments, true);
   }
 }

@@ -2,12 +2,12 @@
 // A call between two loads would keep them from overlapping, which costs far more than the comparison.
 #pragma once
 
-#include "emitter.h"
+#include "comparisons.h"
 
 enum { DEFERRED_FAULT_LIMIT = 32 };
 
 // Builds the note at the builder's position.
-void defer_fault(Emitter *emitter, const Value arguments[JUDGE_ARGUMENTS]);
+void defer_fault(Emitter *emitter, const Test *test);
 
 // Where another thread may be waiting for this one, tells it of the fault at once.
 void announce_fault(Emitter *emitter);

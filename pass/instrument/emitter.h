@@ -22,7 +22,18 @@ enum {
   JUDGE_ARGUMENTS
 };
 
+// A check of one index against a window: see analysis/windows.h.
 typedef struct {
+  PlanWindow window;
+  PlanArgument argument; // The root, unless that is a variable.
+  BoundsValues bounds;
+  Value site, first, passes;
+  Value position; // The index, counted from the first that is inside.
+  Value note;     // A variable for the last position that was outside.
+} IndexCheck;
+
+typedef struct {
+  IndexCheck index; // If this has a note, the rest is unused.
   Value arguments[JUDGE_ARGUMENTS];
   Value slots[JUDGE_ARGUMENTS]; // Where the arguments that differ from one execution to the next are kept.
 } DeferredFault;
@@ -44,7 +55,7 @@ typedef struct {
   Value inquiry, table;
   bool looks_up, may_free;
 
-  struct IndexCheck *index_checks;
+  IndexCheck *index_checks;
   DeferredFault *deferred;
   Value fault_mask; // One bit for each deferred fault.
   bool announces_faults;

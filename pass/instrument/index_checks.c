@@ -27,10 +27,8 @@ static bool find_limits(Emitter *emitter, Value root, PlanWindow window, Value *
 }
 
 // Reads the argument afresh, since the function may only read it further down.
-static Value build_argument_address(Emitter *emitter, Value root) {
+static Value build_argument_address(Emitter *emitter, PlanArgument argument) {
   Unit *unit = emitter->unit;
-  PlanArgument argument;
-  find_argument(emitter->analysis, root, &argument);
   Value parameter = LLVMGetParam(emitter->function, argument.parameter);
   if (by_value_type(parameter))
     return load(unit, unit->i64, build_byte_offset(unit, parameter, argument.offset));
@@ -43,29 +41,33 @@ bool build_index_check(Emitter *emitter, const Access *access, Value site, Index
   Value count = NULL;
   Value root = access->object.root;
   *check = (IndexCheck){.site = site};
-  if (!emitter->interface || !access->takes_window || !find_index_form(emitter->analysis, access, &form) ||
+  if (!emitter->interface || !find_index_form(emitter->analysis, access, &form) ||
       !find_limits(emitter, root, form.window, &check->first, &count))
     return false;
   check->window = form.window;
+  if (LLVMIsAArgument(check->first)) find_argument(emitter->analysis, root, &check->argument);
+  if (LLVMIsAAllocaInst(root) && root != first_instruction(emitter->function))
+    shim_move_before(root, first_instruction(emitter->function));
+  check->bounds = bounds_of(emitter, root, first_after_variables(emitter->function));
   Type type = form.index ? unit->i32 : unit->i64;
-  check->note = build_variable(unit, emitter->function, type);
-  if (LLVMIsAAllocaInst(root)) shim_move_before(root, check->note);
-  build_at_entry(unit, emitter->function);
-  Value start = store(unit, LLVMConstNull(type), check->note);
-  check->bounds = bounds_of(emitter, root, start);
-  build_before(unit, start);
-  check->root_offset = LLVMIsAArgument(check->first)
-                           ? minus(unit, build_argument_address(emitter, root), check->bounds.base)
-                           : word(unit, 0);
-
   build_before(unit, access->marker);
   Value index = form.index ? LLVMBuildIntCast2(unit->builder, form.index, type,
                                                form.window.index == INDEX_SIGNED_32, "")
                            : build_displacement(unit, access->marker, root);
-  index = minus(unit, index, LLVMBuildTrunc(unit->builder, check->first, type, ""));
-  check->passes = below(unit, index, LLVMBuildTrunc(unit->builder, count, type, ""));
-  store(unit, choose(unit, check->passes, load(unit, type, check->note), index), check->note);
+  check->position = minus(unit, index, LLVMBuildTrunc(unit->builder, check->first, type, ""));
+  check->passes = below(unit, check->position, LLVMBuildTrunc(unit->builder, count, type, ""));
   return true;
+}
+
+void note_index_faults(Emitter *emitter, const Access *access, IndexCheck check) {
+  Unit *unit = emitter->unit;
+  Type type = LLVMTypeOf(check.position);
+  check.note = build_variable(unit, emitter->function, type);
+  build_at_entry(unit, emitter->function);
+  store(unit, LLVMConstNull(type), check.note);
+  build_before(unit, access->marker);
+  store(unit, choose(unit, check.passes, load(unit, type, check.note), check.position), check.note);
+  arrput(emitter->index_checks, check);
 }
 
 void describe_index_fault(Emitter *emitter, const IndexCheck *check, Value note,
@@ -75,10 +77,14 @@ void describe_index_fault(Emitter *emitter, const IndexCheck *check, Value note,
   index = LLVMBuildIntCast2(unit->builder, index, unit->i64, check->window.index == INDEX_SIGNED_32, "");
   Value displacement = plus(unit, LLVMBuildMul(unit->builder, index, word(unit, check->window.stride), ""),
                             word(unit, check->window.offset));
+  BoundsValues bounds = check->bounds;
+  if (check->argument.size) // A variable starts at its root.
+    displacement =
+        plus(unit, displacement, minus(unit, build_argument_address(emitter, check->argument), bounds.base));
   arguments[JUDGE_SITE] = check->site;
   arguments[JUDGE_WIDTH] = word(unit, check->window.width);
-  arguments[JUDGE_OFFSET] = plus(unit, displacement, check->root_offset);
-  arguments[JUDGE_BASE] = check->bounds.base;
-  arguments[JUDGE_SIZE] = check->bounds.size;
-  arguments[JUDGE_ORIGIN] = check->bounds.origin;
+  arguments[JUDGE_OFFSET] = displacement;
+  arguments[JUDGE_BASE] = bounds.base;
+  arguments[JUDGE_SIZE] = bounds.size;
+  arguments[JUDGE_ORIGIN] = bounds.origin;
 }

@@ -3,15 +3,11 @@
 
 #include "emitter.h"
 
-// `note` is zero or the last index that was outside, counted from the first that is inside.
-typedef struct IndexCheck {
-  PlanWindow window;
-  BoundsValues bounds;
-  Value root_offset, site, first, passes, note;
-} IndexCheck;
-
-// Builds the comparison and the note before the access. Returns false if the access needs a general check.
+// Builds the comparison before the access. Returns false if the access needs a general check.
 bool build_index_check(Emitter *emitter, const Access *access, Value site, IndexCheck *check);
+
+// Makes the comparison keep its note, or zero. That needs no branch, but holds a register to the end.
+void note_index_faults(Emitter *emitter, const Access *access, IndexCheck check);
 
 // Builds the question about a noted fault, wherever the builder is.
 void describe_index_fault(Emitter *emitter, const IndexCheck *check, Value note,

@@ -3,6 +3,7 @@
 #include "analysis/loops.h"
 #include "analysis/phis.h"
 #include "deferral.h"
+#include "ir/loops.h"
 
 enum { ITERATIONS_BETWEEN_POLLS = 1 << 16 };
 
@@ -40,6 +41,34 @@ static Block build_exit(Emitter *emitter) {
   return exit;
 }
 
+// The poll leaves the loop and enters it again. A branch that rejoined inside would cost each iteration the
+// threads' reconvergence.
+static Block build_poll(Emitter *emitter, const Loop *loop, Value ticks, Block exit) {
+  Unit *unit = emitter->unit;
+  Block header = shim_loop_header(loop);
+  Block poll = LLVMAppendBasicBlockInContext(unit->context, emitter->function, "");
+  build_before(unit, first_after_phis(header));
+  LLVMPositionBuilderAtEnd(unit->builder, poll);
+  store(unit, int32(unit, ITERATIONS_BETWEEN_POLLS), ticks);
+  Value has_faulted = either(unit, build_has_deferred_fault(emitter),
+                             build_call(unit, unit->i1, "__gpubounds_kernel_has_faulted", NULL, 0));
+  LLVMBuildCondBr(unit->builder, has_faulted, exit, header);
+  for (Value phi = LLVMGetFirstInstruction(header); LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi))
+    LLVMAddIncoming(phi, &phi, &poll, 1);
+  gather_entrances(loop);
+  return poll;
+}
+
+static void count_down(Unit *unit, Block header, Value ticks, Block poll) {
+  build_before(unit, first_after_phis(header));
+  Block body = shim_split_block(first_after_phis(header));
+  LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(header));
+  LLVMPositionBuilderAtEnd(unit->builder, header);
+  Value left = minus(unit, load(unit, unit->i32, ticks), int32(unit, 1));
+  store(unit, left, ticks);
+  mark_likely(unit, LLVMBuildCondBr(unit->builder, is_nonzero(unit, left), body, poll));
+}
+
 void limit_open_loops(Emitter *emitter, const Block *headers) {
   Unit *unit = emitter->unit;
   if (!headers) return;
@@ -47,16 +76,10 @@ void limit_open_loops(Emitter *emitter, const Block *headers) {
   build_at_entry(unit, emitter->function);
   store(unit, int32(unit, ITERATIONS_BETWEEN_POLLS), ticks);
   Block exit = build_exit(emitter);
-  FOR_EACH(header, headers) {
-    Value position = first_after_phis(*header);
-    build_before(unit, position);
-    Value left = minus(unit, load(unit, unit->i32, ticks), int32(unit, 1));
-    store(unit, left, ticks);
-    Fork fork = build_fork(unit, position, is_nonzero(unit, left));
-    store(unit, int32(unit, ITERATIONS_BETWEEN_POLLS), ticks);
-    Value has_faulted = either(unit, build_has_deferred_fault(emitter),
-                               build_call(unit, unit->i1, "__gpubounds_kernel_has_faulted", NULL, 0));
-    LLVMBuildCondBr(unit->builder, has_faulted, exit, fork.join);
-    LLVMInstructionEraseFromParent(LLVMGetLastInstruction(fork.rare));
-  }
+  Flow *flow = shim_flow_create(emitter->function);
+  Block *polls = NULL;
+  FOR_EACH(header, headers) arrput(polls, build_poll(emitter, shim_loop_of(flow, *header), ticks, exit));
+  shim_flow_destroy(flow);
+  FOR_EACH(header, headers) count_down(unit, *header, ticks, polls[header - headers]);
+  arrfree(polls);
 }

@@ -13,11 +13,7 @@ void build_before(Unit *unit, Value instruction) {
   LLVMSetCurrentDebugLocation2(unit->builder, location);
 }
 
-void build_at_entry(Unit *unit, Value function) {
-  Value position = first_instruction(function);
-  while (LLVMIsAAllocaInst(position)) position = LLVMGetNextInstruction(position);
-  build_before(unit, position);
-}
+void build_at_entry(Unit *unit, Value function) { build_before(unit, first_after_variables(function)); }
 
 void build_after(Unit *unit, Value value) {
   if (LLVMIsAArgument(value))
@@ -73,7 +69,7 @@ Value build_call(Unit *unit, Type result, const char *name, Value *arguments, un
   return LLVMBuildCall2(unit->builder, type, function, arguments, count, "");
 }
 
-static void mark_likely(Unit *unit, Value branch) {
+void mark_likely(Unit *unit, Value branch) {
   enum { ODDS = 1 << 20 };
   LLVMMetadataRef weights[] = {
       LLVMMDStringInContext2(unit->context, "branch_weights", sizeof "branch_weights" - 1),

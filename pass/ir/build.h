@@ -12,6 +12,9 @@ static inline Value either(Unit *unit, Value a, Value b) { return LLVMBuildOr(un
 static inline Value below(Unit *unit, Value a, Value b) {
   return LLVMBuildICmp(unit->builder, LLVMIntULT, a, b, "");
 }
+static inline Value is_natural(Unit *unit, Value a) {
+  return LLVMBuildICmp(unit->builder, LLVMIntSGE, a, LLVMConstNull(LLVMTypeOf(a)), "");
+}
 static inline Value is_zero(Unit *unit, Value a) { return LLVMBuildIsNull(unit->builder, a, ""); }
 static inline Value is_nonzero(Unit *unit, Value a) { return LLVMBuildIsNotNull(unit->builder, a, ""); }
 static inline Value load(Unit *unit, Type type, Value from) {
@@ -41,6 +44,9 @@ Value build_phi(Unit *unit, Value first, Block first_from, Value second, Block s
 Value build_call(Unit *unit, Type result, const char *name, Value *arguments, unsigned count);
 #define CALL(unit, result, name, ...)                                                                        \
   build_call(unit, result, name, (Value[]){__VA_ARGS__}, sizeof((Value[]){__VA_ARGS__}) / sizeof(Value))
+
+// Says that a branch nearly always takes its first side.
+void mark_likely(Unit *unit, Value branch);
 
 // `from` ends in a choice between `usual` and `rare`, which both go on to `join`.
 typedef struct {

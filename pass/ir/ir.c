@@ -33,6 +33,12 @@ Value next_instruction(Value instruction) {
   return block ? LLVMGetFirstInstruction(block) : NULL;
 }
 
+Value first_after_variables(Value function) {
+  Value position = first_instruction(function);
+  while (LLVMIsAAllocaInst(position)) position = LLVMGetNextInstruction(position);
+  return position;
+}
+
 Value first_after_phis(Block block) {
   Value instruction = LLVMGetFirstInstruction(block);
   while (LLVMIsAPHINode(instruction)) instruction = LLVMGetNextInstruction(instruction);

@@ -35,6 +35,7 @@ void set_name(Value value, const char *name, const char *suffix);
 
 Value first_instruction(Value function);
 Value next_instruction(Value instruction);
+Value first_after_variables(Value function);
 Value first_after_phis(Block block);
 size_t instruction_count(Value function);
 // These return new arrays.
@@ -65,6 +66,11 @@ static inline bool compares_less(Value comparison) {
   LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
   return predicate == LLVMIntSLT || predicate == LLVMIntSLE || predicate == LLVMIntULT ||
          predicate == LLVMIntULE;
+}
+static inline bool compares_strictly(Value comparison) {
+  LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
+  return predicate == LLVMIntSLT || predicate == LLVMIntSGT || predicate == LLVMIntULT ||
+         predicate == LLVMIntUGT;
 }
 
 // Of an instruction or a constant expression; zero for other values.

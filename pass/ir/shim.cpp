@@ -1,6 +1,7 @@
 #include "shim.h"
 
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
@@ -9,9 +10,11 @@
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
+#include <llvm/Transforms/Utils/SSAUpdater.h>
 
 using llvm::unwrap;
 using llvm::wrap;
@@ -107,6 +110,49 @@ LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction) {
   return wrap(first->getParent()->splitBasicBlock(first));
 }
 
+LLVMBasicBlockRef shim_gather_edges(LLVMBasicBlockRef *from, unsigned count, LLVMBasicBlockRef to) {
+  return wrap(
+      llvm::SplitBlockPredecessors(unwrap(to), {reinterpret_cast<llvm::BasicBlock **>(from), count}, ""));
+}
+
+LLVMBasicBlockRef shim_fork_region(LLVMValueRef jump, LLVMValueRef condition, LLVMBasicBlockRef *blocks,
+                                   unsigned count) {
+  const llvm::ArrayRef region(reinterpret_cast<llvm::BasicBlock **>(blocks), count);
+  llvm::ValueToValueMapTy map;
+  llvm::SmallVector<llvm::BasicBlock *> copies;
+  for (llvm::BasicBlock *block : region)
+    map[block] = copies.emplace_back(llvm::CloneBasicBlock(block, map, "", block->getParent()));
+  llvm::remapInstructionsInBlocks(copies, map);
+  auto *branch = llvm::BranchInst::Create(region[0], copies[0], unwrap(condition));
+  llvm::ReplaceInstWithInst(unwrap<llvm::Instruction>(jump), branch);
+
+  for (auto [block, copy] : llvm::zip(region, copies))
+    for (llvm::BasicBlock *exit : llvm::successors(block))
+      if (!map.count(exit))
+        for (llvm::PHINode &phi : exit->phis()) {
+          llvm::Value *incoming = phi.getIncomingValueForBlock(block);
+          phi.addIncoming(map.count(incoming) ? &*map[incoming] : incoming, copy);
+        }
+  for (auto [block, copy] : llvm::zip(region, copies))
+    for (llvm::Instruction &value : *block) {
+      llvm::SSAUpdater merger;
+      merger.Initialize(value.getType(), "");
+      for (llvm::Use *use : llvm::to_vector(llvm::make_pointer_range(value.uses()))) {
+        auto *user = llvm::cast<llvm::Instruction>(use->getUser());
+        auto *phi = llvm::dyn_cast<llvm::PHINode>(user);
+        if (map.count(phi ? phi->getIncomingBlock(*use) : user->getParent())) continue;
+        merger.AddAvailableValue(block, &value);
+        merger.AddAvailableValue(copy, map[&value]);
+        merger.RewriteUse(*use);
+      }
+    }
+  return wrap(copies[0]);
+}
+
+bool shim_is_speculatable(LLVMValueRef instruction) {
+  return llvm::isSafeToSpeculativelyExecute(unwrap<llvm::Instruction>(instruction));
+}
+
 void shim_promote_variables(Simplifier *simplifier, LLVMValueRef function) {
   run_passes(simplifier, function, llvm::SROAPass(llvm::SROAOptions::ModifyCFG));
 }
@@ -157,6 +203,13 @@ bool shim_loop_contains(const Loop *loop, LLVMBasicBlockRef block) {
 const Loop *shim_parent_loop(const Loop *loop) {
   return reinterpret_cast<const Loop *>(as_loop(loop)->getParentLoop());
 }
+bool shim_is_innermost(const Loop *loop) { return as_loop(loop)->isInnermost(); }
+const LLVMBasicBlockRef *shim_loop_blocks(const Loop *loop, unsigned *count) {
+  *count = as_loop(loop)->getNumBlocks();
+  return reinterpret_cast<const LLVMBasicBlockRef *>(as_loop(loop)->getBlocks().data());
+}
+LLVMBasicBlockRef shim_loop_latch(const Loop *loop) { return wrap(as_loop(loop)->getLoopLatch()); }
+LLVMBasicBlockRef shim_loop_entrance(const Loop *loop) { return wrap(as_loop(loop)->getLoopPredecessor()); }
 void shim_forbid_unrolling(const Loop *loop) {
   const_cast<llvm::Loop *>(as_loop(loop))->setLoopAlreadyUnrolled();
 }

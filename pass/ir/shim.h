@@ -28,6 +28,13 @@ void shim_move_before(LLVMValueRef instruction, LLVMValueRef position);
 bool shim_comes_before(LLVMValueRef instruction, LLVMValueRef other_in_block);
 // Moves `instruction` and all after it to a new block, to which its old block then branches.
 LLVMBasicBlockRef shim_split_block(LLVMValueRef instruction);
+// Leads these edges through one new block, which it returns.
+LLVMBasicBlockRef shim_gather_edges(LLVMBasicBlockRef *from, unsigned count, LLVMBasicBlockRef to);
+// Copies blocks that only `jump` enters, at the first. The copy, which it returns, runs unless `condition`
+// holds.
+LLVMBasicBlockRef shim_fork_region(LLVMValueRef jump, LLVMValueRef condition, LLVMBasicBlockRef *blocks,
+                                   unsigned count);
+bool shim_is_speculatable(LLVMValueRef instruction);
 
 void shim_promote_variables(Simplifier *simplifier, LLVMValueRef function);
 void shim_simplify(Simplifier *simplifier, LLVMValueRef function);
@@ -45,6 +52,12 @@ bool shim_dominates(const Flow *flow, LLVMBasicBlockRef first, LLVMBasicBlockRef
 const Loop *shim_loop_of(const Flow *flow, LLVMBasicBlockRef block);
 unsigned shim_loop_depth(const Flow *flow, LLVMBasicBlockRef block);
 LLVMBasicBlockRef shim_loop_header(const Loop *loop);
+bool shim_is_innermost(const Loop *loop);
+// The header comes first.
+const LLVMBasicBlockRef *shim_loop_blocks(const Loop *loop, unsigned *count);
+// These two return null if there are several.
+LLVMBasicBlockRef shim_loop_latch(const Loop *loop);
+LLVMBasicBlockRef shim_loop_entrance(const Loop *loop);
 void shim_forbid_unrolling(const Loop *loop);
 const Loop *shim_parent_loop(const Loop *loop);
 bool shim_loop_contains(const Loop *loop, LLVMBasicBlockRef block);

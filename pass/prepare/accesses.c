@@ -5,6 +5,7 @@
 #include "markers.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <string.h>
 
 enum { WIDEST_ACCESS = 16 }; // No instruction needs more alignment, whatever the type asks for.
 
@@ -53,6 +54,16 @@ static void copy_by_value_arguments(Unit *unit, Value call) {
 bool is_libdevice(Value function) {
   return starts_with(name_of(function), "__nv_") && !LLVMIsDeclaration(function) &&
          !LLVMGetSubprogram(function);
+}
+
+bool concerns_one_thread(Value instruction) {
+  if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
+    return !LLVMGetVolatile(instruction) && LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic;
+  if (!LLVMIsACallInst(instruction)) return !LLVMIsAFenceInst(instruction);
+  Value callee = callee_of(instruction);
+  if (!callee || strstr(name_of(callee), "membar") || strstr(name_of(callee), "fence")) return false;
+  return is_access_marker(instruction) || is_libdevice(callee) ||
+         (LLVMGetIntrinsicID(callee) && !attribute_at(callee, LLVMAttributeFunctionIndex, "convergent"));
 }
 
 // Functions such as sincos store results through their arguments.

@@ -10,9 +10,10 @@ enum { PLAN_GRID = 0, PLAN_BLOCK = 3, PLAN_DYNAMIC_SHARED = 6, PLAN_LAUNCH_SLOTS
 enum {
   PLAN_TWIN_USES_CHANNEL = 1, // The twin still holds checks.
   PLAN_TWIN_USES_TABLE = 2,
-  PLAN_HAS_CAUTIOUS_TWIN = 16,
-  PLAN_MAKES_CALLS = 8,   // To functions with checks, whose stack frames are larger than they were.
   PLAN_NEEDS_NO_TWIN = 4, // All was proven at compile time, so the entry itself has no checks.
+  PLAN_MAKES_CALLS = 8,   // To functions with checks, whose stack frames are larger than they were.
+  PLAN_HAS_CAUTIOUS_TWIN = 16,
+  PLAN_TWIN_TAKES_TABLE = 32, // As the first of its extra parameters.
 };
 
 // A signed integer or a pointer, somewhere in the kernel's arguments.

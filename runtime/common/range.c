@@ -38,7 +38,8 @@ static Range multiply(Range a, Range b) {
 typedef enum { ROUND_DOWN, ROUND_UP, ROUND_TO_ZERO } Rounding;
 
 static int64_t quotient(int64_t value, int64_t divisor, Rounding rounding) {
-  if (divisor == 1) return value;
+  if (value >= 0 && rounding != ROUND_UP && !(divisor & (divisor - 1)))
+    return value >> __builtin_ctzll(divisor);
   int64_t rest = value % divisor;
   return value / divisor - (rounding == ROUND_DOWN && rest < 0) + (rounding == ROUND_UP && rest > 0);
 }

@@ -22,18 +22,15 @@ static STEP void guess_beyond_table(Inquiry inquiry) {
   if (inquiry->object.kind >= OBJECT_FREED_BLOCK) inquiry->object.size = 0;
 }
 
-// `may_free` is set where a block of the device heap can be freed between this guess and its use.
-EXPORTED_INLINE Guess __gpubounds_guess(uint64_t root, const Scope *scope, Inquiry inquiry, bool may_free,
-                                        const Table *table) {
-  if (__builtin_expect(table != 0, 1)) {
-    table = IN_GLOBAL_MEMORY(table);
-    Guess guess = *(const Guess *)&table->shortcuts[table_shortcut(root)];
-    if (__builtin_expect(root - guess[0] < guess[1], 1)) return guess;
-    const Object *object = table_seek(table, root);
-    if (object && root - object->base < object->size && object_is_live(*object))
-      return (Guess){object->base, object->size};
-  }
-  if (!root) return (Guess){0, 0};
+static inline bool leads_into(uint64_t root, Guess guess) {
+  return __builtin_expect(root - guess[0] < guess[1], 1);
+}
+
+static EXPORTED_INLINE Guess search(uint64_t root, const Scope *scope, Inquiry inquiry, bool may_free,
+                                    uint64_t table) {
+  const Object *object = table ? table_seek(IN_GLOBAL_MEMORY((const Table *)table), root) : 0;
+  if (object && root - object->base < object->size && object_is_live(*object))
+    return (Guess){object->base, object->size};
   inquiry->sought = root;
   inquiry->question.scope = scope;
   guess_beyond_table(inquiry);
@@ -41,16 +38,23 @@ EXPORTED_INLINE Guess __gpubounds_guess(uint64_t root, const Scope *scope, Inqui
                  may_free && inquiry->object.kind == OBJECT_HEAP_BLOCK ? 0 : inquiry->object.size};
 }
 
-// In a loop, the next pointer mostly leads into the same object as the last.
-EXPORTED_INLINE Guess __gpubounds_guess_again(uint64_t root, const Scope *scope, Inquiry inquiry,
-                                              bool may_free, const Table *table, Guess *last) {
-  if (__builtin_expect(root - (*last)[0] >= (*last)[1], 0))
-    *last = __gpubounds_guess(root, scope, inquiry, may_free, table);
-  return *last;
+// `may_free` is set where a block of the device heap can be freed between this guess and its use.
+// `last` holds an earlier guess, which is tried before or after the shortcuts.
+EXPORTED_INLINE Guess __gpubounds_guess(uint64_t root, const Scope *scope, Inquiry inquiry, bool may_free,
+                                        uint64_t table, Guess *last, bool expects_last) {
+  if (expects_last && leads_into(root, *last)) return *last;
+  if (expects_last && !root) return (Guess){0, 0};
+  if (__builtin_expect(table != 0, 1)) {
+    Guess guess = *(const Guess *)&IN_GLOBAL_MEMORY((const Table *)table)->shortcuts[table_shortcut(root)];
+    if (leads_into(root, guess)) return expects_last ? *last = guess : guess;
+  }
+  if (!expects_last && leads_into(root, *last)) return *last;
+  if (!root) return (Guess){0, 0};
+  return *last = search(root, scope, inquiry, may_free, table);
 }
 
 // A kernel may go on reading a table that has been replaced: the runtime keeps it, and the judge reads the
 // new one.
-EXPORTED_INLINE const Table *__gpubounds_table(void) {
-  return __gpubounds_channel ? IN_GLOBAL_MEMORY(__gpubounds_channel)->header.table : 0;
+EXPORTED_INLINE uint64_t __gpubounds_table(void) {
+  return __gpubounds_channel ? (uint64_t)IN_GLOBAL_MEMORY(__gpubounds_channel)->header.table : 0;
 }

@@ -7,7 +7,8 @@ EXPORTED_INLINE void __gpubounds_announce_fault(void) {
 }
 
 EXPORTED_INLINE bool __gpubounds_kernel_has_faulted(void) {
-  return __gpubounds_channel && channel()->faulted_grid == grid_identity();
+  volatile Channel *own = channel();
+  return own && own->faulted_grid == grid_identity();
 }
 
 // Barriers count a thread that has exited as arrived, so the rest of its block goes on.

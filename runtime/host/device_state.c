@@ -16,6 +16,10 @@
 
 enum { OLD_TABLE_LIMIT = 8 };
 
+static uint64_t move_count;
+
+uint64_t table_moves(void) { return move_count; }
+
 // Going on would leave the program unchecked. A context that has died runs nothing more, though.
 static void require(Context *context, bool succeeded) {
   context_enter(context);
@@ -56,6 +60,7 @@ static void upload_table(Context *context) {
     if (arrlen(context->old_tables) == OLD_TABLE_LIMIT) free_old_tables(context);
     if (context->header.table) arrput(context->old_tables, (CUdeviceptr)context->header.table);
     context->header.table = (const Table *)allocate(context, context->table.capacity);
+    ++move_count;
   }
   CUdeviceptr table = (CUdeviceptr)context->header.table;
   const char *bytes = context->table.bytes;

@@ -19,3 +19,6 @@ void invalidate_tables(AddressRange addresses);
 
 // Call this when none of the context's kernels is running.
 void note_idle(Context *context);
+
+// How often any context's table has got a new address.
+uint64_t table_moves(void);

@@ -28,7 +28,7 @@ typedef struct {
   bool owns_graph;
   KernelNode *nodes;
   bool is_current;
-  uint64_t blocks_version;
+  uint64_t blocks_version, table_moves;
   uint64_t twin_count;
 } Executable;
 
@@ -128,6 +128,7 @@ static void put_entry(const Executable *executable, KernelNode *node) {
 
 static void put_twin(const Executable *executable, KernelNode *node, Kernel *kernel) {
   size_t count = kernel->proof.extra_count;
+  proof_set_table(&kernel->proof, kernel->context->header.table);
   if (kernel->twin == kernel->entry ||
       (node->twin == kernel &&
        (!count || !memcmp(node->extra, kernel->proof.extra, count * sizeof *node->extra))))
@@ -159,22 +160,29 @@ static void prove_nodes(Executable *executable) {
     executable->twin_count += node->twin || node->kernel->twin == node->kernel->entry;
   }
   executable->blocks_version = blocks_version();
+  executable->table_moves = table_moves();
 }
 
-static void before_launch(Call *call) {
-  CUgraphExec handle = handle_argument(call, 0);
-  Executable *executable = hmgetp_null(executables, handle);
-  if (executable) {
-    if (!executable->is_current || executable->blocks_version != blocks_version()) prove_nodes(executable);
-    launch_counts()->proven += executable->twin_count;
-    launch_counts()->checked += arrlenu(executable->nodes) - executable->twin_count;
-  }
+static void publish_tables(void) {
   Context *context = current_context();
   if (context)
     publish_table(context);
   else
     FOR_EACH(each, all_contexts())
       if (!(*each)->is_gone) publish_table(*each);
+}
+
+static void before_launch(Call *call) {
+  CUgraphExec handle = handle_argument(call, 0);
+  Executable *executable = hmgetp_null(executables, handle);
+  if (executable && (!executable->is_current || executable->blocks_version != blocks_version()))
+    prove_nodes(executable);
+  publish_tables();
+  if (executable) {
+    if (executable->table_moves != table_moves()) prove_nodes(executable); // Twins hold its address.
+    launch_counts()->proven += executable->twin_count;
+    launch_counts()->checked += arrlenu(executable->nodes) - executable->twin_count;
+  }
   note_stream_work(stream_of(call, handle_argument(call, 1)));
 }
 

@@ -177,6 +177,7 @@ void prepare_device(Kernel *kernel, bool runs_twin) {
   }
   if (kernel->plan->flags & PLAN_MAKES_CALLS) make_room_on_stack(kernel->context);
   if (needs & PLAN_TWIN_USES_TABLE) publish_table(kernel->context);
+  if (runs_twin) proof_set_table(&kernel->proof, kernel->context->header.table);
 }
 
 void gather_twin_arguments(const Kernel *kernel, void **given, void **arguments, uint64_t *extra) {

@@ -47,12 +47,15 @@ static bool has_arguments(const Kernel *kernel, const LaunchValues *values) {
   return values->arguments || !kernel->plan->parameter_count;
 }
 
-void prepare_checked_entry(Call *call, Kernel *kernel, const LaunchValues *values) {
-  if (!kernel || !kernel->plan) return;
-  // The proof also makes the kernel's arguments known.
-  bool is_proven = has_arguments(kernel, values) && prove_launch(kernel, values);
+static void prepare_after_proof(Call *call, Kernel *kernel, const LaunchValues *values, bool is_proven) {
   prepare_device(kernel, false);
   remember_launch(kernel, values, trace_of(call), is_proven);
+}
+
+void prepare_checked_entry(Call *call, Kernel *kernel, const LaunchValues *values) {
+  // The proof also makes the kernel's arguments known.
+  if (kernel && kernel->plan)
+    prepare_after_proof(call, kernel, values, has_arguments(kernel, values) && prove_launch(kernel, values));
 }
 
 static void note_pool_uses(Call *call, const Kernel *kernel, CUstream stream) {
@@ -65,11 +68,8 @@ static void note_pool_uses(Call *call, const Kernel *kernel, CUstream stream) {
   }
 }
 
-static void note_entry_launch(Call *call, Kernel *kernel, const Launch *launch) {
-  LaunchValues values = values_of(launch);
-  prepare_checked_entry(call, kernel, &values);
-  if (may_be_capturing(launch->config.hStream)) return;
-  note_pool_uses(call, kernel && values.arguments ? kernel : NULL, launch->config.hStream);
+static void count_entry_launch(Call *call, Kernel *kernel, const Launch *launch) {
+  note_pool_uses(call, kernel && launch->arguments ? kernel : NULL, launch->config.hStream);
   if (!kernel) return;
   note_recent(kernel);
   if (kernel->twin == kernel->entry) {
@@ -78,6 +78,12 @@ static void note_entry_launch(Call *call, Kernel *kernel, const Launch *launch) 
   }
   ++*(kernel->plan ? &counts.checked : &counts.unchecked);
   ++kernel->entry_launches;
+}
+
+static void note_entry_launch(Call *call, Kernel *kernel, const Launch *launch) {
+  LaunchValues values = values_of(launch);
+  prepare_checked_entry(call, kernel, &values);
+  if (!may_be_capturing(launch->config.hStream)) count_entry_launch(call, kernel, launch);
 }
 
 static CUresult launch_through_driver(const Launch *launch, CUfunction function, void **arguments) {
@@ -94,9 +100,9 @@ static CUresult launch_through_driver(const Launch *launch, CUfunction function,
 static bool launch_twin(Call *call, Kernel *kernel, const Launch *launch, const LaunchValues *values) {
   void *arguments[twin_argument_count(kernel) + 1];
   uint64_t extra[kernel->proof.extra_count + 1];
+  prepare_device(kernel, true);
   gather_twin_arguments(kernel, launch->arguments, arguments, extra);
   CUfunction twin = twin_with_attributes(kernel);
-  prepare_device(kernel, true);
   if (kernel->plan->flags & PLAN_TWIN_USES_CHANNEL) remember_launch(kernel, values, trace_of(call), false);
   note_pool_uses(call, kernel, launch->config.hStream);
   note_recent(kernel);
@@ -125,7 +131,12 @@ static bool try_twin(const void *function, Launch launch) {
       kernel && kernel->plan && has_arguments(kernel, &values) && !may_be_capturing(launch.config.hStream);
   Kernel *proven = can_prove ? prove_launch(kernel, &values) : NULL;
   if (proven && launch_twin(call, proven, &launch, &values)) return true;
-  note_entry_launch(call, kernel, &launch);
+  if (can_prove) {
+    prepare_after_proof(call, kernel, &values, proven);
+    count_entry_launch(call, kernel, &launch);
+  } else {
+    note_entry_launch(call, kernel, &launch);
+  }
   unlock_runtime();
   return false;
 }

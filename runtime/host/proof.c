@@ -10,9 +10,12 @@
 static uint32_t first_constant(const Plan *plan) { return PLAN_LAUNCH_SLOTS + plan->argument_count; }
 static uint32_t first_step(const Plan *plan) { return first_constant(plan) + plan->constant_count; }
 
+static bool takes_table(const Plan *plan) { return plan->flags & PLAN_TWIN_TAKES_TABLE; }
+
 static void find_pointer_steps(Proof *proof) {
   const Plan *plan = proof->plan;
-  bool *is_pointer = proof->is_pointer = calloc(first_step(plan) + plan->step_count, sizeof *is_pointer);
+  bool *is_pointer = proof->may_have_changed =
+      calloc(first_step(plan) + plan->step_count, sizeof *is_pointer);
   if (!is_pointer) abort();
   for (uint32_t i = 0; i < plan->root_count; ++i) is_pointer[plan_roots(plan)[i].pointer] = true;
   for (uint32_t i = 0; i < plan->step_count; ++i)
@@ -27,7 +30,7 @@ Proof proof_create(const Plan *plan) {
                  .bounds = calloc(plan->root_count + 1, sizeof(Bounds))};
   if (!proof.slots || !proof.bounds) abort();
   memcpy(proof.slots + first_constant(plan), plan_constants(plan), plan->constant_count * sizeof(Range));
-  size_t extra_bytes = plan->window_count * sizeof(IndexRange);
+  size_t extra_bytes = takes_table(plan) * sizeof(const Table *) + plan->window_count * sizeof(IndexRange);
   for (uint32_t i = 0; i < plan->root_count; ++i)
     extra_bytes += plan_roots(plan)[i].passes_bounds * sizeof(Bounds);
   proof.extra_count = extra_bytes / sizeof *proof.extra;
@@ -41,8 +44,12 @@ void proof_destroy(Proof *proof) {
   free(proof->slots);
   free(proof->bounds);
   free(proof->extra);
-  free(proof->is_pointer);
+  free(proof->may_have_changed);
   arrfree(proof->pointer_steps);
+}
+
+void proof_set_table(Proof *proof, const Table *table) {
+  if (takes_table(proof->plan)) proof->extra[0] = (uintptr_t)table;
 }
 
 static int64_t read_argument(const LaunchValues *values, PlanArgument argument) {
@@ -81,6 +88,18 @@ static Range widen(Range known, int64_t value) {
   return range_apply(RANGE_ADD, both, value > known.hi ? (Range){0, spread.hi} : (Range){spread.lo, 0});
 }
 
+// Another pointer mostly has the same alignment, and then nothing that follows from that changes.
+static void rerun_pointer_steps(Proof *proof) {
+  FOR_EACH(index, proof->pointer_steps) {
+    RangeStep step = plan_steps(proof->plan)[*index];
+    uint32_t slot = first_step(proof->plan) + *index;
+    Range old = proof->slots[slot];
+    if (proof->may_have_changed[step.a] || proof->may_have_changed[step.b])
+      range_run(&step, 1, proof->slots, slot);
+    proof->may_have_changed[slot] = memcmp(&old, &proof->slots[slot], sizeof old) != 0;
+  }
+}
+
 // The plan holds for every launch within its slots, so one run can serve a whole loop of launches.
 static void run_plan(Proof *proof, const LaunchValues *values, bool may_widen) {
   const Plan *plan = proof->plan;
@@ -89,16 +108,15 @@ static void run_plan(Proof *proof, const LaunchValues *values, bool may_widen) {
     Range *known = &proof->slots[slot];
     Range given = range_of(input_of(plan, values, slot));
     if (range_contains(*known, given) && (may_widen || known->lo == known->hi)) continue;
-    runs_all |= !proof->is_pointer[slot];
-    *known = may_widen && !proof->is_pointer[slot] ? widen(*known, given.lo) : given;
+    runs_all |= !proof->may_have_changed[slot];
+    *known = may_widen && !proof->may_have_changed[slot] ? widen(*known, given.lo) : given;
   }
   proof->is_widened = may_widen && (proof->is_widened || runs_all);
   proof->has_run = true;
   if (runs_all)
     range_run(plan_steps(plan), plan->step_count, proof->slots, first_step(plan));
   else
-    FOR_EACH(step, proof->pointer_steps)
-      range_run(plan_steps(plan) + *step, 1, proof->slots, first_step(plan) + *step);
+    rerun_pointer_steps(proof);
 }
 
 static bool span_fits(uint64_t root, Range span, Object around, ObjectFinder *find, void *data) {
@@ -140,7 +158,7 @@ static bool find_bounds(uint64_t root, Object around, Bounds *bounds) {
 // A window without any index cannot note a fault, which is harmless only if it is never reached.
 static bool fill_extra_parameters(Proof *proof) {
   const Plan *plan = proof->plan;
-  void *next = proof->extra;
+  void *next = proof->extra + takes_table(plan);
   for (uint32_t i = 0; i < plan->root_count; ++i)
     if (plan_roots(plan)[i].passes_bounds) next = mempcpy(next, &proof->bounds[i], sizeof(Bounds));
   for (const PlanWindow *window = plan_windows(plan); window < plan_windows(plan) + plan->window_count;
@@ -165,8 +183,11 @@ static bool slots_are_safe(Proof *proof, ObjectFinder *find, void *data) {
     if (!root_is_used(proof, root)) continue;
     Object around = pointer < NULL_PAGE_SIZE ? NO_OBJECT : find(pointer, data);
     holds &= span_fits(pointer, proof->slots[root->span], around, find, data);
-    if (root->passes_bounds)
-      holds &= find_bounds(pointer, around, &proof->bounds[root - plan_roots(proof->plan)]);
+    if (!root->passes_bounds) continue;
+    Bounds *bounds = &proof->bounds[root - plan_roots(proof->plan)];
+    holds &= find_bounds(pointer, around, bounds);
+    // A pointer read from there may inherit these bounds, so they must be those of one object.
+    holds &= !takes_table(proof->plan) || bounds->size <= around.size;
   }
   return holds && fill_extra_parameters(proof);
 }

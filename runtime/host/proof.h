@@ -17,8 +17,9 @@ typedef struct {
   Bounds *bounds;  // One for each root.
   uint64_t *extra; // The twin's extra parameters.
   uint32_t extra_count;
-  bool *is_pointer;        // By slot: whether it is a root's pointer or depends on one.
-  uint32_t *pointer_steps; // An array of the steps that do.
+  uint32_t *pointer_steps; // An array of the steps that depend on a root's pointer.
+  bool *
+      may_have_changed; // By slot, when only pointers have. Of the inputs, it marks just the roots' pointers.
   bool has_run;
   bool is_widened; // The slots stand for many launches.
   bool must_be_exact;
@@ -27,6 +28,9 @@ typedef struct {
 
 Proof proof_create(const Plan *plan);
 void proof_destroy(Proof *proof);
+
+// Completes the extra parameters.
+void proof_set_table(Proof *proof, const Table *table);
 
 // Whether the last run of the plan stands for these values too.
 bool proof_covers(const Proof *proof, const LaunchValues *values);

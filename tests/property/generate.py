@@ -41,6 +41,7 @@ class Kernel:
         others += [f"{x} & ~3", f"{x} ^ {y}", f"{x} | {small}", f"~{x}", f"{x} * {y}", f"MIN({x}, {size})"]
         others += [f"MAX({x}, {y})", f"MIN(MAX({x}, 0), {size})", f"(unsigned char){x}", f"(short)({x} * 4096)"]
         others += [f"(int){x}", f"(unsigned){x}", f"{x} * 2654435761U % {divisor}", f"{x} < {size} ? {y} : {small}"]
+        others += [f"__builtin_popcount({x} * 2654435761U)"]
         return "(" + self.rng.choice(linear * 4 + others) + ")"
 
     def condition(self, depth: int = 1) -> str:
@@ -60,7 +61,11 @@ class Kernel:
         forms += [f"TOUCH(own, OWN, {index});", f"TOUCH(s.member, 4, {index});"]
         forms += [f"int *row = READ(OBJECT_ROWS, rows, t % 2); if (row) total += READ(OBJECT_ROW, row, {index});"]
         forms += [f"int side = {self.condition(0)}; WRITE(side ? OBJECT_A : OBJECT_P, side ? a : s.p, {index});"]
+        fields = " ".join(f"total += READ(OBJECT_ROW, at, {self.rng.randint(-1, 3)});" for _ in range(3))
+        forms += [f"int *at = READ(OBJECT_ROWS, rows, 0); at += {index}; {fields}"]
         self.lines.append("{ " + self.rng.choice(forms) + " }")
+        if self.rng.random() < 0.3:
+            self.access()
 
     def define(self) -> None:
         name, kind = self.fresh(), self.rng.choice(TYPES)
@@ -95,6 +100,28 @@ class Kernel:
         self.lines.append(f"for (int *q = a + {start}; q {test} a + {end}; q += {self.rng.choice('112')}) {{ STEP")
         self.lines.append(f"total += READ(OBJECT_A, q, {self.rng.choice(['0', '1', '-1'])}); }}")
 
+    def loaded_loop(self) -> None:
+        """A loop whose ends are read from memory, with accesses that follow its counter."""
+        name, kind = self.fresh(), self.rng.choice(TYPES)
+        first, limit = (f"READ(OBJECT_PICKS, picks, ({self.value()} + {side}) & 7)" for side in (0, 1))
+        first = self.rng.choice([first, first, self.uniform()])
+        limit = self.rng.choice([limit, limit, f"(long){limit}", f"{limit} + {self.uniform()}"])
+        step = self.rng.choice(["1", "1", "3", "4", "m"])
+        row = self.fresh()
+        self.lines.append(f"int *{row} = READ(OBJECT_ROWS, rows, 0);")
+        self.lines.append(f"for ({kind} {name} = {first};")
+        self.lines.append(f"{name} {self.rng.choice(['<', '<', '<='])} {limit}; {name} += {step}) {{ STEP")
+        for _ in range(self.rng.randint(1, 3)):
+            other, factor = self.value(), self.rng.choice([self.uniform(), "2", "65536", "(1 << 30)"])
+            indices = [name, name, f"{name} + {other}", f"{other} - {name}", f"{name} * {factor} + {other}"]
+            indices += [f"(int){name} << 2", f"(unsigned)({name} - 2)", f"(signed char)({name} * 20)", other]
+            index = self.rng.choice(indices)
+            forms = [f"total += READ(OBJECT_A, a, {index});", f"WRITE(OBJECT_B, b, {index});"]
+            forms += [f"total += READ(OBJECT_ROW, {row}, {index});", f"total ^= READ_WIDE(OBJECT_A, a, {index});"]
+            forms += [f"total += READ(OBJECT_DYNAMIC, dynamic, {index});"]
+            self.lines.append(self.rng.choice(forms))
+        self.lines.append("}")
+
     def block(self, depth: int) -> None:
         for _ in range(self.rng.randint(0, 2)):
             self.define()
@@ -113,6 +140,8 @@ class Kernel:
                 self.lines.append(f"if {self.condition(0)} {self.rng.choice(['break', 'continue'])};")
         elif roll < 0.85:
             self.pointer_loop()
+        elif self.rng.random() < 0.3:
+            self.loaded_loop()
         if roll < 0.8:
             self.block(depth - 1)
             self.lines.append("}")

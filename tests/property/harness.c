@@ -210,6 +210,7 @@ static void try_launch(const char *entry, KernelFunction *reference, Twin *twins
   totals.faulty += oracle.has_fault;
   FOR_EACH(twin, twins) {
     if (!prove(&twin->proof)) continue;
+    proof_set_table(&twin->proof, channel.header.table);
     memcpy(extra.words, twin->proof.extra, twin->proof.extra_count * sizeof *extra.words);
     run_instrumented(twin->name, &extra, seed, expected, with_reads);
     ++totals.twins;

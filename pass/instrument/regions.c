@@ -1,0 +1,279 @@
+#include "regions.h"
+
+#include "analysis/alignment.h"
+#include "analysis/atoms.h"
+#include "analysis/values.h"
+#include "bounds.h"
+#include "comparisons.h"
+#include "ir/loops.h"
+#include "prepare/accesses.h"
+#include "prepare/pointers.h"
+#include "slices.h"
+
+// A branch costs about as much as two checks that need none. A run's length is in accesses, a loop's size in
+// instructions.
+enum { RUN_WORTH = 3, RUN_LENGTH_LIMIT = 64, LOOP_SIZE_LIMIT = 2000, FIELD_REACH = 1 << 16 };
+
+typedef struct {
+  Emitter *emitter;
+  Regions regions;
+  Memo by_marker; // The accesses that a test could stand for.
+} Search;
+
+// Whether `access` passes its checks while the counter is `count`. It is built before `position`.
+static Value build_trial(Emitter *emitter, Slicer *slicer, const Access *access, Value count,
+                         Value position) {
+  Unit *unit = emitter->unit;
+  Value is_exact = LLVMConstAllOnes(unit->i1);
+  Access trial = *access;
+  build_before(unit, position);
+  trial.marker = repeat_value(slicer, access->marker, count, &is_exact);
+  trial.object.root = repeat_value(slicer, access->object.root, count, &is_exact);
+  for (Check *member = trial.members; member < trial.members + MEMBER_NESTING_LIMIT; ++member)
+    member->root = repeat_value(slicer, member->root, count, &is_exact);
+  Value passes = build_test(emitter, &trial).passes;
+  build_before(unit, position);
+  return both(unit, is_exact, passes);
+}
+
+static void add_region(Search *search, Region region, const Access **accesses) {
+  // The test may rest on values that the program would not have computed.
+  region.passes = LLVMBuildFreeze(search->emitter->unit->builder, region.passes, "");
+  FOR_EACH(access, accesses) memo_set(&search->regions.by_access, KEY(*access), region.passes);
+  arrput(search->regions.all, region);
+}
+
+// The last count at which the body runs. For a step that is not a constant, the greatest that passes the
+// test.
+static Value build_last_count(Slicer *slicer, Ascent ascent, Value *is_exact) {
+  Unit *unit = slicer->analysis->unit;
+  Type type = LLVMTypeOf(ascent.counter);
+  Value step = repeat_value(slicer, ascent.step, NULL, is_exact);
+  Value limit = narrow_exactly(unit, repeat_value(slicer, ascent.limit, NULL, is_exact), type, is_exact);
+  if (ascent.is_unsigned)
+    *is_exact = both(unit, *is_exact, is_natural(unit, either(unit, ascent.first, limit)));
+  *is_exact = both(unit, *is_exact, is_natural(unit, step));
+  Value last = minus(unit, limit, LLVMConstInt(type, !ascent.includes_limit, false));
+  if (LLVMIsAConstantInt(step) && !LLVMIsNull(step))
+    last = minus(unit, last, LLVMBuildURem(unit->builder, minus(unit, last, ascent.first), step, ""));
+  build_exactly(unit, "sadd", last, step, is_exact);
+  return last;
+}
+
+static bool can_be_tried(Analysis *analysis, Slicer *slicer, const Loop *loop, const Access *access) {
+  Block block = block_of(access->marker);
+  Course course = course_of(slicer, access->marker);
+  // An access that some iterations leave out would often fail the test in a correct program.
+  if (course == COURSE_UNKNOWN || !shim_dominates(analysis->flow, block, shim_loop_latch(loop))) return false;
+  if (course == COURSE_FIXED) return true;
+  // The header also runs with a count past the last. Alignment at both ends says nothing of the middle.
+  return block != shim_loop_header(loop) &&
+         (access->alignment.stage != DECIDED_ON_DEVICE ||
+          !varies_in(analysis,
+                     uneven_terms(analysis, poly_of(analysis, access->marker), access->shape.alignment),
+                     loop));
+}
+
+static void test_before_loop(Search *search, Slicer *slicer, const Loop *loop, Ascent ascent,
+                             const Access **accesses) {
+  Unit *unit = search->emitter->unit;
+  Value position = LLVMGetBasicBlockTerminator(shim_loop_entrance(loop));
+  Value passes = LLVMConstAllOnes(unit->i1);
+  Value last = NULL;
+  FOR_EACH(access, accesses) {
+    passes = both(unit, passes, build_trial(search->emitter, slicer, *access, ascent.first, position));
+    if (course_of(slicer, (*access)->marker) == COURSE_FIXED) continue;
+    if (!last) last = build_last_count(slicer, ascent, &passes);
+    passes = both(unit, passes, build_trial(search->emitter, slicer, *access, last, position));
+  }
+  add_region(search, (Region){.passes = passes, .header = shim_loop_header(loop)}, accesses);
+}
+
+static void search_loop(Search *search, const Loop *loop) {
+  Slicer slicer = {.analysis = search->emitter->analysis};
+  Value *body = instructions_in(loop);
+  // Threads that take different copies could not meet.
+  bool can_copy = arrlen(body) <= LOOP_SIZE_LIMIT && shim_loop_latch(loop) && shim_loop_entrance(loop);
+  FOR_EACH(instruction, body) {
+    can_copy &= concerns_one_thread(*instruction);
+    memo_add(&slicer.inside, KEY(*instruction));
+  }
+  Ascent ascent = {0};
+  if (read_ascent(loop, &ascent) && bits_of(ascent.limit) <= 64 &&
+      course_of(&slicer, ascent.limit) == COURSE_FIXED && course_of(&slicer, ascent.step) == COURSE_FIXED)
+    slicer.counter = ascent.counter;
+  const Access **accesses = NULL;
+  FOR_EACH(instruction, can_copy ? body : NULL) {
+    const Access *access = memo_get(&search->by_marker, KEY(*instruction));
+    if (access && can_be_tried(slicer.analysis, &slicer, loop, access)) arrput(accesses, access);
+  }
+  if (accesses) test_before_loop(search, &slicer, loop, ascent, accesses);
+  arrfree(accesses);
+  arrfree(body);
+  slicer_destroy(&slicer);
+}
+
+static Value build_placeholder(Unit *unit, Value position) {
+  build_before(unit, position);
+  return LLVMBuildFreeze(unit->builder, LLVMConstNull(unit->i1), "");
+}
+
+// For fields that are reached through one loaded pointer, the first one's trial takes in the rest.
+static void join_fields(Emitter *emitter, Access *trials) {
+  FOR_EACH(field, trials) {
+    int64_t start = 0;
+    Value base = strip_constant_offset(emitter->unit, field->marker, &start);
+    if (field->object.stage != DECIDED_ON_DEVICE || bounds_are_final(emitter, field->marker)) continue;
+    FOR_EACH(other, trials) {
+      int64_t offset = 0;
+      if (other == field || other->object.stage != DECIDED_ON_DEVICE ||
+          strip_constant_offset(emitter->unit, other->marker, &offset) != base || offset < start ||
+          (uint64_t)offset - start > FIELD_REACH)
+        continue;
+      uint64_t width = offset - start + LLVMConstIntGetZExtValue(other->shape.width);
+      if (width > LLVMConstIntGetZExtValue(field->shape.width))
+        field->shape.width = word(emitter->unit, width);
+      other->object.stage = DECIDED_AT_COMPILE_TIME;
+    }
+  }
+}
+
+static void test_before_run(Search *search, Slicer *slicer, const Access **accesses, Value end) {
+  Unit *unit = search->emitter->unit;
+  unsigned worth = 0;
+  FOR_EACH(access, accesses) worth += bounds_are_final(search->emitter, (*access)->marker) ? 1 : 2;
+  if (worth < RUN_WORTH) return;
+  Region region = {.end = build_placeholder(unit, end),
+                   .start = build_placeholder(unit, accesses[0]->marker),
+                   .passes = LLVMConstAllOnes(unit->i1)};
+  Access *trials = NULL;
+  FOR_EACH(access, accesses) arrput(trials, **access);
+  join_fields(search->emitter, trials);
+  FOR_EACH(trial, trials)
+    if (has_check_from(trial, DECIDED_ON_DEVICE))
+      region.passes =
+          both(unit, region.passes, build_trial(search->emitter, slicer, trial, NULL, region.start));
+  arrfree(trials);
+  add_region(search, region, accesses);
+}
+
+static const Access *open_access(Search *search, Value instruction) {
+  const Access *access = memo_get(&search->by_marker, KEY(instruction));
+  return access && !region_test_of(&search->regions, access) ? access : NULL;
+}
+
+// A run lasts while each address can be computed at its start. Returns the instruction after it.
+static Value search_run(Search *search, Value first) {
+  Slicer slicer = {.analysis = search->emitter->analysis};
+  const Access **accesses = NULL;
+  Value end = NULL;
+  Value next = first;
+  for (; !LLVMIsATerminatorInst(next) && concerns_one_thread(next); next = LLVMGetNextInstruction(next)) {
+    const Access *access = open_access(search, next);
+    memo_add(&slicer.inside, KEY(next));
+    if (access && (course_of(&slicer, next) != COURSE_FIXED || arrlen(accesses) == RUN_LENGTH_LIMIT)) break;
+    if (access) arrput(accesses, access);
+    if (access || LLVMIsALoadInst(next) || LLVMIsAStoreInst(next) || !end || LLVMIsAAtomicRMWInst(next) ||
+        LLVMIsAMemIntrinsic(next))
+      end = LLVMGetNextInstruction(next);
+  }
+  if (accesses) test_before_run(search, &slicer, accesses, end);
+  arrfree(accesses);
+  slicer_destroy(&slicer);
+  return next == first ? LLVMGetNextInstruction(next) : next;
+}
+
+Regions find_regions(Emitter *emitter, const Access *accesses) {
+  Search search = {.emitter = emitter};
+  FOR_EACH(access, accesses)
+    if (has_check_from(access, emitter->first_stage) && !access->may_be_out_of_scope &&
+        LLVMIsAConstantInt(access->shape.width))
+      memo_set(&search.by_marker, KEY(access->marker), access);
+  const Loop **loops = loops_of(emitter->analysis->flow, emitter->function);
+  FOR_EACH(loop, loops)
+    if (shim_is_innermost(*loop)) search_loop(&search, *loop);
+  FOR_BLOCKS(block, emitter->function)
+    for (Value next = LLVMGetFirstInstruction(block); next;)
+      next = open_access(&search, next) ? search_run(&search, next) : LLVMGetNextInstruction(next);
+  arrfree(loops);
+  hmfree(search.by_marker);
+  return search.regions;
+}
+
+Value region_test_of(Regions *regions, const Access *access) {
+  return memo_get(&regions->by_access, KEY(access));
+}
+
+bool indexes_local_array(const Loop *loop) {
+  Value *body = instructions_in(loop);
+  bool found = false;
+  FOR_EACH(instruction, body) {
+    if (!LLVMIsAGetElementPtrInst(*instruction)) continue;
+    Value root = *instruction;
+    while (derived_from(root)) root = derived_from(root);
+    found |= LLVMIsAAllocaInst(root) &&
+             !LLVMIsConstant(operand(*instruction, LLVMGetNumOperands(*instruction) - 1));
+  }
+  arrfree(body);
+  return found;
+}
+
+// Returns the first block of the copy.
+static Block fork_region(Unit *unit, Region region, Block from, Block *blocks, unsigned count) {
+  Block copy = shim_fork_region(LLVMGetBasicBlockTerminator(from), region.passes, blocks, count);
+  mark_likely(unit, LLVMGetBasicBlockTerminator(from));
+  Memo is_quick = NULL;
+  for (unsigned i = 0; i < count; ++i) memo_add(&is_quick, KEY(blocks[i]));
+  Value *users = users_of(region.passes);
+  FOR_EACH(user, users)
+    if (LLVMIsASelectInst(*user))
+      LLVMSetOperand(*user, 0, LLVMConstInt(unit->i1, memo_has(&is_quick, KEY(block_of(*user))), false));
+  arrfree(users);
+  hmfree(is_quick);
+  return copy;
+}
+
+static void split_run(Unit *unit, Region region) {
+  Block from = block_of(region.start);
+  Block *blocks = NULL;
+  Memo seen = NULL;
+  arrput(blocks, shim_split_block(region.start));
+  memo_add(&seen, KEY(shim_split_block(region.end)));
+  for (ptrdiff_t i = 0; i < arrlen(blocks); ++i) {
+    Value branch = LLVMGetBasicBlockTerminator(blocks[i]);
+    for (unsigned side = 0; side < LLVMGetNumSuccessors(branch); ++side)
+      if (memo_add(&seen, KEY(LLVMGetSuccessor(branch, side))))
+        arrput(blocks, LLVMGetSuccessor(branch, side));
+  }
+  fork_region(unit, region, from, blocks, arrlen(blocks));
+  arrfree(blocks);
+  hmfree(seen);
+}
+
+static void split_loops(Emitter *emitter, const Region *regions) {
+  Block *copies = NULL;
+  Flow *flow = shim_flow_create(emitter->function);
+  FOR_EACH(region, regions) {
+    if (!region->header) continue;
+    const Loop *loop = shim_loop_of(flow, region->header);
+    unsigned count = 0;
+    Block *blocks = (Block *)shim_loop_blocks(loop, &count);
+    arrput(copies, fork_region(emitter->unit, *region, gather_entrances(loop), blocks, count));
+  }
+  shim_flow_destroy(flow);
+  flow = shim_flow_create(emitter->function);
+  FOR_EACH(copy, copies)
+    if (!indexes_local_array(shim_loop_of(flow, *copy))) shim_forbid_unrolling(shim_loop_of(flow, *copy));
+  shim_flow_destroy(flow);
+  arrfree(copies);
+}
+
+bool split_regions(Emitter *emitter, Regions *regions) {
+  bool has_any = regions->all;
+  FOR_EACH(region, regions->all)
+    if (region->start) split_run(emitter->unit, *region);
+  if (has_any) split_loops(emitter, regions->all);
+  arrfree(regions->all);
+  hmfree(regions->by_access);
+  return has_any;
+}

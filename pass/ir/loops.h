@@ -1,0 +1,20 @@
+// Small questions about loops as they are written.
+#pragma once
+
+#include "ir.h"
+
+// `for (counter = first; counter < limit; counter += step)`, or with `<=`, tested in the loop's header.
+// The limit may be wider than the counter. Nothing says yet that it or the step stays the same.
+typedef struct {
+  Value counter, first, limit, step;
+  bool is_unsigned, includes_limit;
+} Ascent;
+
+bool read_ascent(const Loop *loop, Ascent *ascent);
+
+// These return new arrays.
+Value *instructions_in(const Loop *loop);
+const Loop **loops_of(const Flow *flow, Value function);
+
+// The new block through which all edges from outside now enter the loop.
+Block gather_entrances(const Loop *loop);
