@@ -6,6 +6,8 @@
 
 // A search ends after this many executions that it could neither rule out nor confirm.
 enum { DOUBT_LIMIT = 6 };
+// Of a loop without a known end, it tries the iterations before a doubling `int` would overflow.
+enum { ENDLESS = 1 << 30, LAST_OF_ENDLESS = 24 };
 
 typedef enum { VERDICT_SAFE, VERDICT_OPEN, VERDICT_UNKNOWN_OBJECT, VERDICT_FAULT } Verdict;
 
@@ -40,7 +42,7 @@ Box whole_box(Inquiry *inquiry) {
     Node counter = bound(analysis, counter_of(analysis, inquiry->loops[i]),
                          guard_of_block(analysis, block_of(inquiry->marker)));
     int64_t last = range_in_setting(setting, counter).hi;
-    box.of[i] = (Range){0, last < 0 ? 0 : last < UINT32_MAX ? last : UINT32_MAX};
+    box.of[i] = (Range){0, last < 0 ? 0 : last < ENDLESS ? last : LAST_OF_ENDLESS};
   }
   return box;
 }
