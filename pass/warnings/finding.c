@@ -68,16 +68,26 @@ static void diagnose(Unit *unit, const Finding *finding, const Location *places,
   free(sentence);
 }
 
+// A function is also examined without its callers, so a path of calls repeats any that starts within it.
+static bool is_new_path(Memo *warned, uintptr_t site, const Location *path) {
+  enum { STEP = 1, START };
+  const Location *start = &arrlast(path);
+  bool is_repeat = memo_has(warned, KEY(site, start->file, start->line, STEP));
+  FOR_EACH(step, path) is_repeat |= memo_has(warned, KEY(site, step->file, step->line, START));
+  if (is_repeat) return false;
+  FOR_EACH(step, path) memo_add(warned, KEY(site, step->file, step->line, STEP));
+  return memo_add(warned, KEY(site, start->file, start->line, START));
+}
+
 // The instances of a template are one place. Each launch or outermost call that causes the fault has to be
 // fixed by itself, but a helper's own fault is the same for all its callers.
 static bool is_new(Unit *unit, Memo *warned, const Finding *finding, const Location *places,
                    const Location *launch) {
   const Location *place = places ? places : launch;
-  const Location *cause = launch ? &arrlast(launch) : &arrlast(places);
   MemoKey key = KEY(place->file, place->line, place->column, finding->kind);
   if (memo_add(warned, key)) memo_set_number(warned, key, hmlenu(*warned));
   uintptr_t site = memo_number(warned, key);
-  if (!memo_add(warned, KEY(site, cause->file, cause->line))) return false;
+  if (!is_new_path(warned, site, launch ? launch : places)) return false;
   if (launch || unit->compiler->records_path)
     return true; // Each caller may be the one that a change touches.
   char *sentence = describe_finding(finding);

@@ -4,6 +4,7 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/GlobalVariable.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/TargetParser/Triple.h>
 
@@ -26,6 +27,15 @@ bool shim_bits_of_constant(LLVMValueRef constant, int64_t *bits) {
     *bits = real->getValue().bitcastToAPInt().getSExtValue();
   if (const auto *integer = llvm::dyn_cast<llvm::ConstantInt>(value)) *bits = integer->getSExtValue();
   return llvm::isa<llvm::ConstantFP, llvm::ConstantInt>(value);
+}
+
+bool shim_load_constant(LLVMValueRef global, LLVMTypeRef type, int64_t offset, int64_t *result) {
+  auto *variable = llvm::unwrap<llvm::GlobalVariable>(global);
+  return variable->isConstant() && variable->hasDefinitiveInitializer() &&
+         shim_bits_of_constant(llvm::wrap(llvm::ConstantFoldLoadFromConst(
+                                   variable->getInitializer(), llvm::unwrap(type),
+                                   llvm::APInt(64, offset, true), variable->getDataLayout())),
+                               result);
 }
 
 bool shim_fold(LLVMValueRef instruction, const int64_t *operands, unsigned count, int64_t *result) {

@@ -3,6 +3,7 @@
 #include "analysis/alignment.h"
 #include "analysis/bounding.h"
 #include "analysis/values.h"
+#include "contents.h"
 #include "prepare/pointers.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -33,9 +34,11 @@ static Value end_of_life(const Analysis *analysis, Value root, Value marker) {
   return found;
 }
 
-static bool outlives(Analysis *analysis, const Access *access, Finding *finding, Stack *release) {
-  Value end = end_of_life(analysis, access->object.root, access->marker);
-  if (!end) return false;
+static bool outlives(Setting *setting, const Access *access, Finding *finding, Stack *release) {
+  Value stored = just_stored(access->object.root);
+  Value root = stored ? single_root(setting->analysis, stored) : access->object.root;
+  Value end = root ? end_of_life(setting->analysis, root, access->marker) : NULL;
+  if (!end || !find_pointee(setting, root, &finding->pointee)) return false;
   bool is_variable = finding->pointee.kind == OBJECT_VARIABLE;
   finding->kind = is_variable ? FAULT_USE_AFTER_SCOPE : FAULT_USE_AFTER_FREE;
   finding->pointee.kind = is_variable ? OBJECT_OUT_OF_SCOPE : OBJECT_FREED_HEAP_BLOCK;
@@ -70,9 +73,9 @@ static bool overruns(Setting *setting, const Access *access, Check check, Findin
 
 bool is_fault_every_time(Setting *setting, const Access *access, Finding *finding, Stack *release) {
   if (!constant_value(access->shape.width, &finding->width) || finding->width <= 0) return false;
+  if (access->object.root && outlives(setting, access, finding, release)) return true;
   if (access->object.root && find_pointee(setting, access->object.root, &finding->pointee) &&
-      (outlives(setting->analysis, access, finding, release) ||
-       is_misaligned(setting->analysis, access, finding) ||
+      (is_misaligned(setting->analysis, access, finding) ||
        overruns(setting, access, access->object, finding)))
     return true;
   for (int i = 0; i < MEMBER_NESTING_LIMIT; ++i)

@@ -2,7 +2,10 @@
 
 #include "analysis/bounding.h"
 #include "analysis/phis.h"
+#include "analysis/roots.h"
 #include "analysis/values.h"
+#include "contents.h"
+#include "warnings/shim.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -158,12 +161,25 @@ static Known compared(Trial *trial, Value comparison) {
   return result;
 }
 
+static Known loaded(Trial *trial, Value load) {
+  Setting *setting = trial->inquiry->setting;
+  Value root = single_root(setting->analysis, operand(load, 0));
+  Value table = root && is_integer(load) ? constant_table(setting->analysis->unit, root) : NULL;
+  Known address = table ? value_in_trial(trial, operand(load, 0)) : known_number(0);
+  int64_t value = 0;
+  if (!table || address.base != root || !range_is_single(address.range) ||
+      !shim_load_constant(table, LLVMTypeOf(load), address.range.lo, &value))
+    return unknown(LLVMTypeOf(load));
+  return known_number(value);
+}
+
 static Known evaluate(Trial *trial, Value value) {
   static const char registers[] = "llvm.nvvm.read.ptx.sreg.";
   Setting *setting = trial->inquiry->setting;
   if (value == trial->inquiry->member) return known_address(value);
   const LaunchArgument *argument = argument_in_setting(setting, value);
   if (argument) return (Known){argument->value.base, wrapped(argument->value.range, LLVMTypeOf(value))};
+  if (LLVMIsALoadInst(value)) return loaded(trial, value);
   if (LLVMIsAICmpInst(value)) return compared(trial, value);
   if (starts_with(callee_name(value), registers))
     return special_register(trial, value, callee_name(value) + strlen(registers));

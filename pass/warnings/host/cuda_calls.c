@@ -33,6 +33,7 @@ static const KnownFunction known_functions[] = {
     {"cudaHostAlloc", ALLOCATES, .size = 1},
     {"cudaMallocAsync", ALLOCATES, .size = 1},
     {"cudaMallocFromPoolAsync", ALLOCATES, .size = 1},
+    {"cudaMallocPitch", ALLOCATES, .size = NONE},
     {"cudaFree", FREES, .size = NONE},
     {"cudaFreeHost", FREES, .size = NONE},
     {"cudaFreeAsync", FREES, .size = NONE},
@@ -102,8 +103,9 @@ static void report(Walk *walk, const Paths *paths, Value call, Finding finding) 
 }
 
 static Known allocate(Walk *walk, Value call, const KnownFunction *known) {
-  HostObject *block = new_object(&walk->objects, known->effect == ALLOCATES ? HOST_BLOCK : HOST_HEAP, NULL,
-                                 size_from(argument_of(walk, call, known->size)));
+  HostObject *block =
+      new_object(&walk->objects, known->effect == ALLOCATES ? HOST_BLOCK : HOST_HEAP, NULL,
+                 known->size == NONE ? UNKNOWN_SIZE : size_from(argument_of(walk, call, known->size)));
   block->allocation = stack_at(walk, call);
   // CUDA gives a null pointer for no bytes.
   return block->size || block->kind == HOST_HEAP ? known_address(block) : known_number(0);
@@ -153,7 +155,17 @@ static void copy(Walk *walk, Paths *paths, Value call, const KnownFunction *know
   if (strstr(known->name, "Async")) escape(&walk->objects, target);
 }
 
+// Templates pick their branch with `typeid(T) == typeid(float)`, and each type has one object.
+static bool compare_types(Walk *walk, Value call, Value callee, Known *result) {
+  if (!starts_with(name_of(callee), "_ZNKSt9type_infoeq")) return false;
+  Known first = argument_of(walk, call, 0);
+  Known second = argument_of(walk, call, 1);
+  *result = first.base && second.base ? known_number(first.base == second.base) : unknown(LLVMTypeOf(call));
+  return true;
+}
+
 bool run_known_call(Walk *walk, Paths *paths, Value call, Value callee, Known *result) {
+  if (compare_types(walk, call, callee, result)) return true;
   *result = CUDA_SUCCESS;
   if (has_text_attribute(callee, KERNEL_ATTRIBUTE)) {
     launch_configured_kernel(walk, paths, call, callee);
@@ -163,6 +175,9 @@ bool run_known_call(Walk *walk, Paths *paths, Value call, Value callee, Known *r
   if (!known || (int)LLVMGetNumArgOperands(call) <= (known->size > 0 ? known->size : 0)) return false;
   switch (known->effect) {
   case ALLOCATES:
+    if (known->size == NONE)
+      clobber(&walk->objects, &paths->memory, argument_of(walk, call, 1), sizeof(size_t));
+    // fallthrough
   case CREATES_HANDLE:
     write_memory(&walk->objects, &paths->memory, argument_of(walk, call, 0), POINTER_SIZE,
                  known->effect == ALLOCATES ? allocate(walk, call, known) : unknown(walk->unit->pointer));

@@ -25,10 +25,16 @@ void objects_destroy(HostObjects *objects) {
   arrfree(objects->escaped);
 }
 
+static bool is_own_code(Value constant) {
+  if (LLVMIsAFunction(constant))
+    return !has_text_attribute(constant, LIBRARY_ATTRIBUTE) || !LLVMIsDeclaration(constant);
+  return starts_with(name_of(constant), "_ZTV") &&
+         !LLVMIsDeclaration(constant); // A table of virtual functions.
+}
+
 void escape(HostObjects *objects, Known value) {
   HostObject *object = object_of(value);
-  if (object && object->kind == HOST_CONSTANT)
-    objects->has_callbacks |= LLVMIsAFunction(object->origin) || starts_with(name_of(object->origin), "_ZTV");
+  if (object && object->kind == HOST_CONSTANT) objects->has_callbacks |= is_own_code(object->origin);
   if (!object || object->has_escaped || object->kind == HOST_CONSTANT || object->kind == HOST_BLOCK) return;
   object->has_escaped = true;
   arrput(objects->escaped, object);

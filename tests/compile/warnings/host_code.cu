@@ -104,6 +104,15 @@ void near_misses(int *somewhere) {
   cudaMemset(y, 0, 8);
 }
 
+namespace std { struct type_info { bool operator==(const type_info &) const; }; }
+template <class T> void by_type() {
+  T *x;
+  cudaMalloc(&x, sizeof(T));
+  if (typeid(T) == typeid(double)) cudaMemset(x, 0, sizeof(double));
+  if (sizeof(T) == 8) cudaMemset(x, 0, 8);
+}
+template void by_type<float>();
+
 // The host's compiler takes the other branch.
 #ifdef __CUDA_ARCH__
 #define SIZE 8

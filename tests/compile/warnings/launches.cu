@@ -152,3 +152,11 @@ void near_misses(int *counts) {
   cudaMalloc(&x, 4000);
   guards<<<4, 256>>>(x, counts, 1000, unknown());
 }
+
+__global__ void repeated(float *x) { x[1] = 0; } // expected-warning {{at offset 4}}
+void with_callers() {
+  float *x;
+  cudaMalloc(&x, 4); // expected-note {{allocated here}}
+  for (int i = 0; i < 3; ++i) repeated<<<1, i + 1>>>(x); // expected-note {{launched here}}
+}
+void one_caller() { with_callers(); }

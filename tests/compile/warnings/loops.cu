@@ -16,6 +16,11 @@ __global__ void too_far(Record *records, int *out, int n) {
   for (int i = 0; i < 5; ++i)
     for (int j = 0; j < 4; ++j) tile[i][j] = 0; // expected-warning {{at offset 80 leaves 'tile'}}
   for (int i = 0; i < 3; ++i) records[threadIdx.x].keys[i] = 0; // expected-warning {{leaves 'keys'}}
+  const int corners[] = {0, 7, 8, 3};
+  for (int i = 0; i < 4; ++i) own[corners[i]] = 0; // expected-warning {{iteration 3}}
+  int changed[] = {0, 7, 8, 3};
+  changed[n] = 0;
+  for (int i = 0; i < 4; ++i) own[changed[i]] = 0;
   int k = 0;
   do table[k] = 0; while (++k < 5); // expected-warning {{leaves 'table'}}
 }

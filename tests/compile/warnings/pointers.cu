@@ -44,8 +44,12 @@ __device__ const int &larger(const int &a, const int &b) { return a > b ? a : b;
 __device__ int *parameter(int value) { return &value; } // expected-note {{its scope ends here}}
 __device__ void through_argument(int **out) { int own = 1; *out = &own; } // expected-note {{its scope ends here}}
 __device__ int *second(int *p) { return p + 1; }
+__device__ int *saved;
+__device__ void save_own() { int own = 1; saved = &own; } // expected-note {{its scope ends here}}
 
 __global__ void scopes(int *out, int n) {
+  save_own();
+  *saved = 1; // expected-warning {{[gpubounds-use-after-scope]}}
   *out = local_array()[n]; // expected-warning {{read of 4 bytes uses 'own' after its scope has ended [gpubounds-use-after-scope]}}
   *out = *parameter(n); // expected-warning {{[gpubounds-use-after-scope]}}
   int *kept;

@@ -104,12 +104,13 @@ def main(seed, count, path, *compiler):
         assert thread < kernel.width and block < kernel.grid, f"{text}\n{kernel.text}"
         # An unknown count is taken to be at least one.
         for unknown in (5, 6, 17, 40):
-            assert offset in kernel.faults(thread, block, unknown), f"{text}\n{kernel.text}"
+            faults = kernel.faults(thread, block, unknown)
+            assert faults if " or " in text else offset in faults, f"{text}\n{kernel.text}"
         warned.add(kernel)
     faulty = [kernel for kernel in kernels if not kernel.has_unknown and kernel.has_fault()]
     missed = [kernel.text for kernel in faulty if kernel not in warned]
     print(f"{len(missed)} of {len(faulty)} faults were missed", *missed, sep="\n")
-    assert faulty and len(missed) <= len(faulty) // 20
+    assert faulty and len(missed) <= len(faulty) // 50
 
 
 if __name__ == "__main__":
