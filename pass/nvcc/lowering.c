@@ -47,6 +47,17 @@ static void define_as_trap(Unit *unit, const char *name) {
   LLVMBuildUnreachable(unit->builder);
 }
 
+// Clang declares another file's kernel as a plain function, which nvlink refuses.
+static void declare_launched_kernels(Unit *unit) {
+  FOR_FUNCTIONS(function, unit->module)
+    FOR_USES(use, function) {
+      Value user = LLVMGetUser(use);
+      if (strstr(callee_name(user), "cudaLaunchDevice") && LLVMIsDeclaration(function) &&
+          operand(user, 0) == function)
+        LLVMSetFunctionCallConv(function, LLVMPTXKernelCallConv);
+    }
+}
+
 // Clang names a relocatable module after its source's path, so two files kernel.cu of different folders could
 // not be linked. The name gets its digits from what the module holds instead.
 static void make_module_name_unique(Unit *unit) {
@@ -88,6 +99,7 @@ void lower_nvcc_features(Unit *unit, bool is_device) {
   Value annotations = LLVMGetNamedGlobal(unit->module, "llvm.global.annotations");
   for (int i = 0; annotations && i < LLVMGetNumOperands(LLVMGetInitializer(annotations)); ++i)
     apply_annotation(operand(LLVMGetInitializer(annotations), i));
+  declare_launched_kernels(unit);
   define_as_trap(unit, "__cxa_pure_virtual");
   define_as_trap(unit, "__cxa_deleted_virtual");
 }

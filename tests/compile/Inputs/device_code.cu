@@ -6,4 +6,9 @@ __global__ void __cluster_dims__(2) roots(const float *numbers) {
   asm("add.u32 %0, %1, %2; mov.u32 %0, %laneid;" : "=r"(lane) : "r"(1) "r"(2));
   total = sqrtf(numbers[lane]) + numbers[threadIdx.x];
 }
+
+#ifdef __CUDACC_RDC__
+__global__ void elsewhere();
+__global__ void parent() { elsewhere<<<1, 1>>>(); }
+#endif
 #endif
