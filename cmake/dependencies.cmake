@@ -23,6 +23,7 @@ find_path(STB_INCLUDE_DIR stb_ds.h PATH_SUFFIXES stb REQUIRED)
 
 # The libraries of the runtime are linked statically: the machine that runs a program may have none of them.
 find_library(JSON_LIBRARY libjson-c.a REQUIRED)
+find_package(Iconv REQUIRED) # Part of glibc, but conda has its own.
 # GCC ships libbacktrace beside its own libraries.
 execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libbacktrace.a
                 OUTPUT_VARIABLE gcc_backtrace OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -32,6 +32,7 @@ requirements:
     - llvmdev 22.*
     - backtrace
     - json-c
+    - libiconv
     - cuda-version 13.*
     - cuda-cudart-dev
     - cuda-crt

@@ -18,7 +18,7 @@ target_include_directories(runtime_settings SYSTEM INTERFACE ${CUDA_ROOT}/includ
 target_include_directories(runtime_settings INTERFACE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(runtime_settings INTERFACE -fno-omit-frame-pointer -idirafter ${BACKTRACE_INCLUDE_DIR})
 target_compile_definitions(runtime_settings INTERFACE GPUBOUNDS_VERSION="${PROJECT_VERSION}" BUILD_CUDA_ROOT="${CUDA_ROOT}")
-target_link_libraries(runtime_settings INTERFACE gpubounds_common ${BACKTRACE_LIBRARY} ${JSON_LIBRARY} stdc++ ${CMAKE_DL_LIBS} pthread)
+target_link_libraries(runtime_settings INTERFACE gpubounds_common ${BACKTRACE_LIBRARY} ${JSON_LIBRARY} Iconv::Iconv stdc++ ${CMAKE_DL_LIBS} pthread)
 
 file(GLOB sources CONFIGURE_DEPENDS report/*.c)
 add_library(gpubounds_report STATIC ${sources})
