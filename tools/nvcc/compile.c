@@ -116,7 +116,7 @@ static void write_dependencies(const Job *job) {
         job->line,
         format("%s.d", without_extension(option_value(job->line, "output-file", file_name_of(job->source)))));
   path = option_value(job->line, "dependency-output", path);
-  FILE *file = strcmp(path, "-") ? fopen(path, "we") : stdout;
+  FILE *file = strcmp(path, "-") ? fopen(path, "we") : fdopen(dup(STDOUT_FILENO), "w");
   if (!file) err(EXIT_FAILURE, "cannot write %s", path);
   const char *previous = "";
   FOR_EACH(part, job->dependency_files) {
@@ -125,7 +125,7 @@ static void write_dependencies(const Job *job) {
     if (strcmp(rule, previous) != 0) fputs(rule, file);
     previous = rule;
   }
-  if (file == stdout ? fflush(file) : fclose(file)) err(EXIT_FAILURE, "cannot write %s", path);
+  if (fclose(file)) err(EXIT_FAILURE, "cannot write %s", path);
 }
 
 static Words clang_step(Job *job, const Target *target, const char *action, const char *output) {

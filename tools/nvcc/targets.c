@@ -114,7 +114,7 @@ Target *read_targets(const NvccLine *line, const Toolkit *toolkit, const char **
     add_shorthand(&reader, only);
   else
     add_from_line(&reader, line);
-  if (reader.problem) {
+  if (reader.problem || !reader.targets) {
     *problem = reader.problem;
     return NULL;
   }
