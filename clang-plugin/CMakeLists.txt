@@ -4,6 +4,7 @@ add_library(gpubounds_plugin MODULE ${sources})
 set_target_properties(gpubounds_plugin PROPERTIES PREFIX "" OUTPUT_NAME plugin LIBRARY_OUTPUT_DIRECTORY $<1:${PRIVATE_LIBRARY_FOLDER}>)
 target_link_libraries(gpubounds_plugin PRIVATE gpubounds_pass)
 
+file(MAKE_DIRECTORY ${PRIVATE_LIBRARY_FOLDER})
 foreach(header IN LISTS COMPILER_HEADERS)
   configure_file(${header} ${PRIVATE_LIBRARY_FOLDER}/ COPYONLY)
 endforeach()
