@@ -30,9 +30,9 @@ private:
   bool affect(const clang::Stmt *statement);
 
   const clang::Preprocessor &preprocessor;
-  llvm::StringSet<> macros{"__CUDA_ARCH__"};
-  std::vector<bool> open_conditionals; // Whether each tests one of the macros.
-  bool is_tested = false;              // In the directive that is being read.
+  llvm::StringSet<> macros{"__CUDA_ARCH__", "_OPENMP"}; // Only the host gets -fopenmp.
+  std::vector<bool> open_conditionals;                  // Whether each tests one of the macros.
+  bool is_tested = false;                               // In the directive that is being read.
   std::vector<clang::SourceRange> ranges;
   llvm::DenseMap<const clang::Decl *, bool> answers;
 };

@@ -32,9 +32,9 @@ Known known_either(Known a, Known b, Type type) {
 }
 
 static Range without_sign(Range range, Type type) {
+  unsigned bits = width_of(type);
   if (range.lo >= 0) return range;
-  return width_of(type) > 62 ? RANGE_ALL
-                             : range_apply(RANGE_MODULO, range, range_of(INT64_C(1) << width_of(type)));
+  return bits > 62 ? RANGE_ALL : range_apply(RANGE_MODULO, range, range_of(INT64_C(1) << bits));
 }
 
 static Range truth(bool is_certain, bool is_possible) { return (Range){is_certain, is_possible}; }

@@ -20,11 +20,13 @@ struct Warner {
   long effort;
 };
 
+static bool is_off(const Unit *unit) { return unit->compiler->silenced_kinds == UINT32_MAX; }
+
 Warner *warner_create(Unit *unit) {
   Warner *warner = calloc(1, sizeof *warner);
   if (!warner) abort();
   *warner = (Warner){.unit = unit, .effort = FIRST_EFFORT};
-  LLVMModuleRef host_code = unit->compiler->host_code(unit->compiler);
+  LLVMModuleRef host_code = is_off(unit) ? NULL : unit->compiler->host_code(unit->compiler);
   if (!host_code) return warner;
   warner->host_unit = unit_open(host_code, unit->compiler);
   warner->host = walk_host_code(&warner->host_unit);
@@ -146,6 +148,7 @@ static bool is_launch_of(const Launch *launch, const char *name) {
 }
 
 void warn_of_accesses(Warner *warner, Analysis *analysis, const Access *accesses, const char *name) {
+  if (is_off(warner->unit)) return;
   Setting anywhere = {.analysis = analysis};
   Setting *launches = NULL;
   FOR_EACH(launch, is_kernel(analysis->function) ? warner->host.launches : NULL) {

@@ -58,7 +58,7 @@ class Check(InFolder):
 
     def test_a_database_with_clang_and_nvcc_gives_a_header_once_and_writes_nothing(self):
         self.write("second.cpp", PROGRAM)
-        clang = "ccache clang++ -x cuda --offload-arch=sm_80,sm_90 -DCOUNT=8 -Werror -MD -MF a.d -o a.o -c ../second.cpp"
+        clang = "ccache clang++ -x cuda --offload-arch=sm_80,sm_90 -DCOUNT=8 -Werror -MD -MFa.d -o a.o -c ../second.cpp"
         self.database(
             {"file": "../a b.cu", "arguments": ["nvcc", "-arch=sm_80", "-DCOUNT=32", "-c", "../a b.cu", "-o", "a.o"]},
             {"file": str(self.folder / "second.cpp"), "command": clang},
@@ -113,6 +113,7 @@ class Check(InFolder):
 
     def test_github_annotations_escape_names(self):
         self.write("50%,a.cu", PROGRAM)
-        lines = self.check("--format", "github", "50%,a.cu", "--", "--cuda-gpu-arch=sm_90", "-DCOUNT=1").stdout.split("\n")
+        result = self.check("--format", "github", "50%,a.cu", "--", "--cuda-gpu-arch=sm_90", "-DCOUNT=1")
+        lines = result.stdout.split("\n")
         self.assertRegex(lines[1], r"^::error title=gpubounds-out-of-bounds,file=50%25%2Ca.cu,line=4,col=18::Write of")
         self.assertIn("%0A    Launched at start() in 50%25,a.cu:11", lines[1])

@@ -6,6 +6,7 @@
 
 // A search ends after this many executions that it could neither rule out nor confirm.
 enum { DOUBT_LIMIT = 6 };
+enum { UNKNOWN_SPREAD = 1 << 24 }; // More bytes than the threads of a block account for.
 // Of a loop without a known end, it tries the iterations before a doubling `int` would overflow.
 enum { ENDLESS = 1 << 30, LAST_OF_ENDLESS = 24 };
 
@@ -174,9 +175,14 @@ bool find_faulty_address(Inquiry *inquiry, const Access *access, Finding *findin
   // An address that rests on something unknown stays so, however small the box.
   Trial first = trial_create(inquiry, corner_of(inquiry, box));
   Verdict verdict = judge_bounds(&search, &first);
-  bool is_known = verdict == VERDICT_FAULT || (verdict == VERDICT_SAFE && range_is_single(finding->offset));
+  uint64_t spread = (uint64_t)finding->offset.hi - (uint64_t)finding->offset.lo;
+  bool is_known = verdict == VERDICT_FAULT || (verdict != VERDICT_UNKNOWN_OBJECT && spread < UNKNOWN_SPREAD);
   trial_destroy(&first);
-  return is_known && explore(&search, box);
+  if (!is_known) return false;
+  if (explore(&search, box)) return true;
+  // The search gives up from below, but most overruns are in the last iteration.
+  for (int i = inquiry->first_chosen; i < inquiry->loop_count; ++i) box.of[i].lo = box.of[i].hi;
+  return search.doubts >= DOUBT_LIMIT && confirm(&search, box);
 }
 
 // Intervals say nothing of alignment, but a sum is aligned if its start and each of its steps are.

@@ -15,6 +15,9 @@ __global__ void too_far(Record *records, int *out, int n) {
   for (int i = 0; i < 1000000; ++i) own[i / 100000] = 0; // expected-warning {{iteration 800001}}
   for (int i = 0; i < 5; ++i)
     for (int j = 0; j < 4; ++j) tile[i][j] = 0; // expected-warning {{at offset 80 leaves 'tile'}}
+  __shared__ float square[32][32];
+  if (n)
+    for (int i = 0; i <= 32; ++i) *out += square[i][threadIdx.x]; // expected-warning {{at offset 4096 or more}}
   for (int i = 0; i < 3; ++i) records[threadIdx.x].keys[i] = 0; // expected-warning {{leaves 'keys'}}
   const int corners[] = {0, 7, 8, 3};
   for (int i = 0; i < 4; ++i) own[corners[i]] = 0; // expected-warning {{iteration 3}}

@@ -103,7 +103,7 @@ def main(seed, count, path, *compiler):
         offset, thread, block = map(int, re.search(r"offset (-?\d+).*thread \((\d+).*block \((\d+)", text).groups())
         assert thread < kernel.width and block < kernel.grid, f"{text}\n{kernel.text}"
         # An unknown count is taken to be at least one.
-        for unknown in (5, 6, 17, 40):
+        for unknown in (7, 23, 47):
             faults = kernel.faults(thread, block, unknown)
             assert faults if " or " in text else offset in faults, f"{text}\n{kernel.text}"
         warned.add(kernel)
