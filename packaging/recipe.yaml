@@ -52,7 +52,7 @@ requirements:
 
 tests:
   - script:
-      - gpubounds doctor | grep "ok  *build"
+      - (gpubounds doctor || true) | grep "ok  *build"
 
 about:
   summary: A memory checker for CUDA

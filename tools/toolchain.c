@@ -119,6 +119,8 @@ Words clang_command(const Toolchain *toolchain) {
             "-Xclang", "-internal-isystem", "-Xclang", format("%s/include/cccl", toolchain->toolkit.root));
   // Clang knows no CUDA 13, and would write PTX too old for its new architectures.
   if (toolchain->toolkit.major >= 13) ADD_WORDS(command, "--cuda-feature=+ptx90");
+  // The headers of CUDA 13.2 need this, and the first releases of Clang 22 lack it.
+  if (toolchain->toolkit.major >= 13) ADD_WORDS(command, "-D_NV_RSQRT_SPECIFIER=");
   return command;
 }
 
