@@ -47,44 +47,8 @@ static void define_as_trap(Unit *unit, const char *name) {
   LLVMBuildUnreachable(unit->builder);
 }
 
-// Clang declares another file's kernel as a plain function, which nvlink refuses.
-static void declare_launched_kernels(Unit *unit) {
-  FOR_FUNCTIONS(function, unit->module)
-    FOR_USES(use, function) {
-      Value user = LLVMGetUser(use);
-      if (strstr(callee_name(user), "cudaLaunchDevice") && LLVMIsDeclaration(function) &&
-          operand(user, 0) == function)
-        LLVMSetFunctionCallConv(function, LLVMPTXKernelCallConv);
-    }
-}
-
-// Clang names a relocatable module after its source's path, so two files kernel.cu of different folders could
-// not be linked. The name gets its digits from what the module holds instead.
-static void make_module_name_unique(Unit *unit) {
-  Value identifier = NULL;
-  size_t hash = 0;
-  for (Value variable = LLVMGetFirstGlobal(unit->module); variable; variable = LLVMGetNextGlobal(variable)) {
-    const char *section = LLVMGetSection(variable);
-    size_t size = 0;
-    const char *code = section && !strcmp(section, "__nv_relfatbin")
-                           ? LLVMGetAsString(LLVMGetInitializer(variable), &size)
-                           : NULL;
-    if (code) hash = stbds_hash_bytes((void *)code, size, hash);
-    if (section && !strcmp(section, "__nv_module_id")) identifier = variable;
-  }
-  if (!identifier) return;
-  FOR_FUNCTIONS(function, unit->module) hash = stbds_hash_string((char *)name_of(function), hash);
-  char old[64], unique[64], symbol[128];
-  int length = snprintf(old, sizeof old, "%s", string_in(identifier));
-  (void)snprintf(unique, length + 1, "__nv_%016zx", hash);
-  LLVMSetInitializer(identifier, LLVMConstStringInContext2(unit->context, unique, length, false));
-  (void)snprintf(symbol, sizeof symbol, "__fatbinwrap%s", old);
-  set_name(LLVMGetNamedGlobalAlias(unit->module, symbol, strlen(symbol)), "__fatbinwrap", unique);
-  (void)snprintf(symbol, sizeof symbol, "__cudaRegisterLinkedBinary%s", old);
-  set_name(LLVMGetNamedFunction(unit->module, symbol), "__cudaRegisterLinkedBinary", unique);
-}
-
 void lower_nvcc_features(Unit *unit, bool is_device) {
+  if (unit->compiler->is_relocatable) (is_device ? mend_relocatable_device_code : make_module_name_unique)(unit);
   for (Value variable = LLVMGetFirstGlobal(unit->module), next = NULL; variable; variable = next) {
     next = LLVMGetNextGlobal(variable);
     const char *section = LLVMGetSection(variable);
@@ -92,14 +56,10 @@ void lower_nvcc_features(Unit *unit, bool is_device) {
     LLVMSetSection(variable, "");
     (is_device ? mark_as_managed : lower_managed_on_host)(unit, variable);
   }
-  if (!is_device) {
-    make_module_name_unique(unit);
-    return;
-  }
+  if (!is_device) return;
   Value annotations = LLVMGetNamedGlobal(unit->module, "llvm.global.annotations");
   for (int i = 0; annotations && i < LLVMGetNumOperands(LLVMGetInitializer(annotations)); ++i)
     apply_annotation(operand(LLVMGetInitializer(annotations), i));
-  declare_launched_kernels(unit);
   define_as_trap(unit, "__cxa_pure_virtual");
   define_as_trap(unit, "__cxa_deleted_virtual");
 }

@@ -6,8 +6,7 @@ add_library(unchecked_part STATIC support/unchecked_part.cpp)
 target_include_directories(unchecked_part SYSTEM PRIVATE ${CUDA_ROOT}/include)
 set(static_cudart -lcudart_static -ldl -lrt -lpthread)
 add_cuda_output(libchecked_library.so CHECKED SOURCES support/checked_library.cu FLAGS -O2 -g -shared -fPIC LIBRARIES ${static_cudart})
-add_cuda_output(libsecond_library.so CHECKED SOURCES support/checked_library.cu
-                FLAGS -O2 -shared -fPIC -Dmark_in_library=mark_in_second LIBRARIES ${static_cudart})
+add_cuda_output(libsecond_library.so CHECKED SOURCES support/second_library.cu FLAGS -O2 -shared -fPIC LIBRARIES ${static_cudart})
 
 file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS cases/*.cu scenarios/*.cu)
 foreach(source IN LISTS sources)

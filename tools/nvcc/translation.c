@@ -101,7 +101,8 @@ static void add_arithmetic(Translation *translation, const NvccLine *line) {
     ADD_WORDS(*device, "-mllvm", "-nvvm-reflect-add=__CUDA_PREC_SQRT=1");
   else
     ADD_WORDS(*device, "-mllvm", "-nvptx-prec-sqrtf32=0");
-  if (is_on(line, "fmad", true)) return;
+  // Without its optimiser, nvcc fuses nothing.
+  if (is_on(line, "fmad", !has_option(line, "device-debug") || has_option(line, "dopt"))) return;
   ADD_WORDS(*device, "-ffp-contract=off");
   ADD_WORDS(translation->flags[PTXAS], "--fmad=false");
 }
