@@ -17,6 +17,8 @@
 #define __CUDACC_EXTENDED_LAMBDA__ 1
 #include <functional>
 #endif
+// This asks the pass for nvcc's names of kernels.
+static const char __gpubounds_as_nvcc asm("__gpubounds_as_nvcc") __attribute__((used)) = 0;
 // Clang's lambdas are ordinary ones on both sides.
 #define __nv_is_extended_device_lambda_closure_type(...) false
 #define __nv_is_extended_host_device_lambda_closure_type(...) false

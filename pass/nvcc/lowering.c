@@ -48,7 +48,8 @@ static void define_as_trap(Unit *unit, const char *name) {
 }
 
 void lower_nvcc_features(Unit *unit, bool is_device) {
-  if (unit->compiler->is_relocatable) (is_device ? mend_relocatable_device_code : make_module_name_unique)(unit);
+  if (unit->compiler->is_relocatable)
+    (is_device ? mend_relocatable_device_code : make_module_name_unique)(unit);
   for (Value variable = LLVMGetFirstGlobal(unit->module), next = NULL; variable; variable = next) {
     next = LLVMGetNextGlobal(variable);
     const char *section = LLVMGetSection(variable);
@@ -56,7 +57,10 @@ void lower_nvcc_features(Unit *unit, bool is_device) {
     LLVMSetSection(variable, "");
     (is_device ? mark_as_managed : lower_managed_on_host)(unit, variable);
   }
-  if (!is_device) return;
+  if (!is_device) {
+    give_stubs_nvcc_names(unit);
+    return;
+  }
   Value annotations = LLVMGetNamedGlobal(unit->module, "llvm.global.annotations");
   for (int i = 0; annotations && i < LLVMGetNumOperands(LLVMGetInitializer(annotations)); ++i)
     apply_annotation(operand(LLVMGetInitializer(annotations), i));

@@ -8,3 +8,4 @@ void lower_nvcc_features(Unit *unit, bool is_device);
 void lower_managed_on_host(Unit *unit, Value variable);
 void mend_relocatable_device_code(Unit *unit);
 void make_module_name_unique(Unit *unit);
+void give_stubs_nvcc_names(Unit *unit);

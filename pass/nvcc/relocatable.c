@@ -14,7 +14,9 @@ static bool is_listed_for_host(Value list) {
 static void declare_as_kernel_if_launched(Value function) {
   FOR_USES(use, function) {
     Value user = LLVMGetUser(use);
-    if (LLVMIsAConstantArray(user) ? is_listed_for_host(user) : strstr(callee_name(user), "cudaLaunchDevice") && operand(user, 0) == function)
+    if (LLVMIsAConstantArray(user)
+            ? is_listed_for_host(user)
+            : strstr(callee_name(user), "cudaLaunchDevice") && operand(user, 0) == function)
       LLVMSetFunctionCallConv(function, LLVMPTXKernelCallConv);
   }
 }
@@ -22,7 +24,9 @@ static void declare_as_kernel_if_launched(Value function) {
 // Clang renames a static variable once host code uses it, and the kernels before that use keep the old name.
 static void merge_with_old_name(Unit *unit, Value variable) {
   const char *suffix = strstr(name_of(variable), "__static__");
-  Value old = suffix ? LLVMGetNamedGlobalWithLength(unit->module, name_of(variable), suffix - name_of(variable)) : NULL;
+  Value old = suffix
+                  ? LLVMGetNamedGlobalWithLength(unit->module, name_of(variable), suffix - name_of(variable))
+                  : NULL;
   if (!old) return;
   LLVMReplaceAllUsesWith(old, variable);
   LLVMDeleteGlobal(old);

@@ -49,6 +49,15 @@ static void prepare_environment(const Toolchain *toolchain) {
   setenv("CCACHE_DISABLE", "1", true);
 }
 
+// The object of a listed source needs no line of its own.
+static bool is_listed(Words unchecked, const char *path) {
+  FOR_EACH(known, unchecked)
+    if (has_suffix(path, ".o") && !has_suffix(*known, ".o") &&
+        has_prefix(file_name_of(path), format("%s.", without_extension(file_name_of(*known)))))
+      return true;
+  return has_word(unchecked, path);
+}
+
 // Lists what was left unchecked, and returns the number of checked files.
 static size_t summarize(const char *ledger) {
   size_t size = 0;
@@ -58,7 +67,7 @@ static size_t summarize(const char *ledger) {
   for (size_t at = 0; at < size; at += strlen(entries + at) + 1)
     if (entries[at] == CHECKED_MARK)
       ++checked;
-    else if (!has_word(unchecked, entries + at + 1))
+    else if (!is_listed(unchecked, entries + at + 1))
       arrput(unchecked, entries + at + 1);
   if (checked || unchecked)
     warnx("%zu %s compiled checked, %td unchecked%s", checked, checked == 1 ? "file" : "files",

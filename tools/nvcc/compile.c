@@ -26,6 +26,7 @@ Phase phase_of(const NvccLine *line) {
                 {"generate-nonsystem-dependencies", DEPENDENCIES},
                 {"preprocess", PREPROCESS},
                 {"ptx", PTX},
+                {"cuda", PTX},
                 {"cubin", CUBIN},
                 {"fatbin", FATBIN},
                 {"compile", OBJECT},

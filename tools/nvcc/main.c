@@ -36,6 +36,7 @@ static bool is_probe(const char *source) { return has_prefix(file_name_of(source
 
 // A pattern matches the path as given, or the whole path from any of its folders on.
 static bool is_left_unchecked(const NvccLine *line, const char *source) {
+  if (has_option(line, "cuda")) return true; // Only nvcc can turn CUDA into C++.
   Words patterns = option_values(line, "gpubounds-unchecked");
   const char *whole = realpath(source, NULL);
   FOR_EACH(pattern, patterns) {

@@ -29,7 +29,7 @@ const OptionRow option_rows[] = {
     {"no-device-link", "nodlink", SWITCH, FOR_NVCC, NULL, NULL},
     {"relocatable-link", "r", SWITCH, FOR_NVCC, NULL, NULL},
     {"shared", "shared", SWITCH, FOR_NVCC, NULL, NULL},
-    {"cuda", "cuda", SWITCH, REFUSED, "Clang makes no C++ source of a CUDA file. Compile with -c", NULL},
+    {"cuda", "cuda", SWITCH, STEERS, NULL, NULL},
     {"optix-ir", "optix-ir", SWITCH, REFUSED, "OptiX programs cannot be checked. Leave this file to nvcc",
      NULL},
     {"ltoir", "ltoir", SWITCH, REFUSED, NO_LTO, NULL},
