@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
 
@@ -53,6 +54,8 @@ static bool is_library_header(const char *file) {
 static int add_line(void *data, uintptr_t address, const char *file, int line, const char *function) {
   Frame **frames = data;
   (void)address;
+  // libbacktrace puts the compiler's working folder before a path that is absolute already.
+  if (file && strstr(file, "//") && access(file, F_OK)) file = strstr(file, "//") + 1;
   if (file)
     arrput(*frames, ((Frame){.function = function ? strdup(function) : NULL,
                              .file = strdup(file),
