@@ -95,7 +95,7 @@ void PrivateCode::describe_functions(CodeGenerator &host) {
       }
       function.addFnAttr(KERNEL_ATTRIBUTE, name);
     } else if (declaration->hasBody(declaration) && architecture_uses->affect(declaration)) {
-      function.deleteBody();
+      function.addFnAttr(ARCHITECTURE_ATTRIBUTE);
     }
   }
 }

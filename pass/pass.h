@@ -15,9 +15,10 @@ extern "C" {
 // The annotation on a local variable is this and its name.
 #define VARIABLE_ANNOTATION "gpubounds.variable "
 
-// Attributes of the host's functions. One marks those of system headers, and one gives a kernel's name.
-#define LIBRARY_ATTRIBUTE "gpubounds.library"
-#define KERNEL_ATTRIBUTE "gpubounds.kernel"
+// Attributes of the host's functions.
+#define LIBRARY_ATTRIBUTE "gpubounds.library"           // It is from a system header.
+#define KERNEL_ATTRIBUTE "gpubounds.kernel"             // It launches the kernel that the value names.
+#define ARCHITECTURE_ATTRIBUTE "gpubounds.architecture" // The host's compiler run reads it differently.
 
 typedef struct {
   const char *function; // Mangled.

@@ -63,7 +63,7 @@ Body *body_of(Walk *walk, Value function) {
   body = calloc(1, sizeof *body);
   if (!body) abort();
   body->flow = shim_flow_create(function);
-  body->order = order_of(body->flow, function);
+  if (!has_text_attribute(function, ARCHITECTURE_ATTRIBUTE)) body->order = order_of(body->flow, function);
   memo_set(&walk->bodies_by_function, KEY(function), body);
   arrput(walk->bodies, body);
   return body;

@@ -6,7 +6,7 @@
 typedef struct Body {
   Flow *flow;
   // Each block comes after those that lead to it, but for the ends of its own loop. The list is empty for
-  // a function that has no such order.
+  // a function that cannot be followed.
   Block *order;
   Memo long_loops;
   bool is_active;

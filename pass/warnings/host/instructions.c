@@ -107,6 +107,12 @@ static bool takes_pointer(Value call) {
   return false;
 }
 
+// By calling back, or by waiting for another thread.
+static bool may_run_own_code(const Walk *walk, Value library_function) {
+  const char *name = name_of(library_function);
+  return walk->objects.has_callbacks || strstr(name, "thread") || strstr(name, "condition_variable");
+}
+
 Known run_opaque_call(Walk *walk, Paths *paths, Value call, Value callee) {
   Known result = unknown(LLVMTypeOf(call));
   bool is_intrinsic = callee && LLVMGetIntrinsicID(callee);
@@ -122,7 +128,7 @@ Known run_opaque_call(Walk *walk, Paths *paths, Value call, Value callee) {
     bool is_library = callee && LLVMIsDeclaration(callee) &&
                       (is_intrinsic || has_text_attribute(callee, LIBRARY_ATTRIBUTE));
     escape_inputs(walk, call, NULL);
-    forget_escaped(&walk->objects, &paths->memory, !is_library || walk->objects.has_callbacks);
+    forget_escaped(&walk->objects, &paths->memory, !is_library || may_run_own_code(walk, callee));
     if (is_library && starts_with(name_of(callee), "cuda") && is_integer(call)) result = CUDA_SUCCESS;
   }
   return result;
