@@ -1,6 +1,6 @@
 #include "program.h"
 
-enum { TRIAL_LEAST = 16, TRIAL_GREATEST = 32, TRIAL_REACH = 1 << 30 };
+enum { TRIAL_LEAST = 16, TRIAL_GREATEST = 32, TRIAL_SHIFT = 8, TRIAL_REACH = 1 << 30 };
 
 static Node add_node(Program *program, MemoKey key, NodeInfo info) {
   if (!memo_has(&program->known, key)) {
@@ -89,6 +89,7 @@ Node node_apply(Program *program, RangeOp op, Node a, Node b) {
     return node_constant(program, any);
   bool is_exact =
       first.is_exact && (op == RANGE_MEET || op == RANGE_WITHIN || (second.is_exact && op != RANGE_HULL));
+  if (op == RANGE_SHIFT && second.is_exact) second.trial = range_of(TRIAL_SHIFT);
   // A condition on the launch alone, such as `end >= begin`, holds in the launches that programs really make.
   Range trial = op == RANGE_WITHIN && is_exact ? RANGE_ZERO : range_apply(op, first.trial, second.trial);
   return add_node(

@@ -4,7 +4,6 @@
 #include "prepare/pointers.h"
 #include "roots.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { DEPTH_LIMIT = 400, WARP_SIZE = 32, ADDRESS_BITS = 57 };
@@ -51,13 +50,6 @@ static Poly lane(Analysis *analysis) {
   return shared_leaf(analysis, NULL, constant(analysis, (Range){0, WARP_SIZE - 1}), false);
 }
 
-// CUB and libcu++ read the lane in this way.
-static bool reads_lane(Value call) {
-  int end = 0;
-  const char *text = assembly_of(call);
-  return text && sscanf(text, " mov.u32 $0 , %%laneid ; %n", &end) == 0 && end && !text[end];
-}
-
 static Poly special_register(Analysis *analysis, Value call, const char *name) {
   Node axis = name[strlen(name) - 1] - 'x';
   if (!strcmp(name, "warpsize")) return number(analysis, WARP_SIZE);
@@ -93,11 +85,27 @@ static Poly short_product(Analysis *analysis, Value call, Range limits) {
                  sum(analysis, b, wrap(analysis, b, limits)));
 }
 
+// A shift by the width or more gives poison, so it proves nothing.
+static Poly power_of_two(Analysis *analysis, Value exponent, unsigned bits) {
+  Poly distance = poly_of(analysis, exponent);
+  distance = sum(analysis, distance, wrap(analysis, distance, (Range){0, bits - 1}));
+  return operation(analysis, RANGE_SHIFT, number(analysis, 1), distance, RANGE_ALL);
+}
+
+// The inline PTX with which CUB and libcu++ make indices.
+static Poly translate_assembly(Analysis *analysis, Value call) {
+  if (!strcmp(assembly_of(call), "mov.u32 $0, %laneid;")) return lane(analysis);
+  Poly value = opaque_poly(analysis, call);
+  if (strcmp(assembly_of(call), "bfe.u32 $0, $1, $2, $3;") != 0 || LLVMGetNumArgOperands(call) != 3) return value;
+  Poly mask = sum(analysis, power_of_two(analysis, operand(call, 2), bits_of(call)), number(analysis, -1));
+  return operation(analysis, RANGE_AND, value, mask, RANGE_ALL);
+}
+
 static Poly translate_call(Analysis *analysis, Value call) {
   static const char registers[] = "llvm.nvvm.read.ptx.sreg.";
   const char *name = callee_name(call);
   if (starts_with(name, registers)) return special_register(analysis, call, name + strlen(registers));
-  if (reads_lane(call)) return lane(analysis);
+  if (assembly_of(call)) return translate_assembly(analysis, call);
   if (starts_with(name, "llvm.smin.")) return signed_operation(analysis, RANGE_MIN, call);
   if (starts_with(name, "llvm.smax.")) return signed_operation(analysis, RANGE_MAX, call);
   if (starts_with(name, "llvm.umin.")) return unsigned_operation(analysis, RANGE_MIN, call);
@@ -108,11 +116,8 @@ static Poly translate_call(Analysis *analysis, Value call) {
   return opaque_poly(analysis, call);
 }
 
-// 2 to the power of a shift's distance. A shift by the width or more gives poison, so it proves nothing.
 static Poly shift_factor(Analysis *analysis, Value shift) {
-  Poly distance = poly_of(analysis, operand(shift, 1));
-  distance = sum(analysis, distance, wrap(analysis, distance, (Range){0, bits_of(shift) - 1}));
-  return operation(analysis, RANGE_SHIFT, number(analysis, 1), distance, RANGE_ALL);
+  return power_of_two(analysis, operand(shift, 1), bits_of(shift));
 }
 
 static bool is_power_of_two(int64_t value) { return value > 0 && !(value & (value - 1)); }

@@ -41,7 +41,8 @@ class Kernel:
         others += [f"{x} & ~3", f"{x} ^ {y}", f"{x} | {small}", f"~{x}", f"{x} * {y}", f"MIN({x}, {size})"]
         others += [f"MAX({x}, {y})", f"MIN(MAX({x}, 0), {size})", f"(unsigned char){x}", f"(short)({x} * 4096)"]
         others += [f"(int){x}", f"(unsigned){x}", f"{x} * 2654435761U % {divisor}", f"{x} < {size} ? {y} : {small}"]
-        others += [f"__builtin_popcount({x} * 2654435761U)"]
+        others += [f"__builtin_popcount({x} * 2654435761U)", f"{x} + machine_lane()"]
+        others += [f"machine_field({x} * 2654435761U, {small}, {size})"]
         return "(" + self.rng.choice(linear * 4 + others) + ")"
 
     def condition(self, depth: int = 1) -> str:

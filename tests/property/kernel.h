@@ -28,6 +28,18 @@ extern SHARED int dynamic[];
 
 template <class T> __attribute__((device)) T &element(T *start, long index) { return start[index]; }
 
+__attribute__((device)) inline unsigned machine_lane() {
+  unsigned lane = 0;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return lane;
+}
+
+__attribute__((device)) inline unsigned machine_field(unsigned value, unsigned start, unsigned length) {
+  unsigned field = 0;
+  asm("bfe.u32 %0, %1, %2, %3;" : "=r"(field) : "r"(value), "r"(start), "r"(length));
+  return field;
+}
+
 #define READ(object, start, index) (start)[index]
 #define READ_BY_CALL(object, start, index) element(start, index)
 #define READ_WIDE(object, start, index) *(const long *)((start) + (index))
@@ -43,6 +55,7 @@ template <class T> __attribute__((device)) T &element(T *start, long index) { re
 
 unsigned register_tid_x(void), register_tid_y(void), register_ctaid_x(void), register_ntid_x(void),
     register_ntid_y(void), register_nctaid_x(void);
+unsigned machine_lane(void), machine_field(unsigned value, unsigned start, unsigned length);
 extern int dynamic[];
 
 // These return whether the access is legal, and note its line if not.

@@ -21,3 +21,10 @@ SPECIAL_REGISTER(dynamic_smem_size, machine.launch.dynamic_shared)
 bool nvvm_isspacep_shared(void) { return false; }
 bool nvvm_isspacep_local(void) { return false; }
 void nvvm_exit(void) { abort(); }
+
+unsigned machine_lane(void) { return machine.thread.x * 31 % 32; }
+
+unsigned machine_field(unsigned value, unsigned start, unsigned length) {
+  value = (start & 0xff) < 32 ? value >> (start & 0xff) : 0;
+  return (length & 0xff) < 32 ? value & ((1U << (length & 0xff)) - 1) : value;
+}
