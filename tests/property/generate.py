@@ -112,10 +112,11 @@ class Kernel:
         self.lines.append(f"int *{row} = READ(OBJECT_ROWS, rows, 0);")
         self.lines.append(f"for ({kind} {name} = {first};")
         self.lines.append(f"{name} {self.rng.choice(['<', '<', '<='])} {limit}; {name} += {step}) {{ STEP")
-        for _ in range(self.rng.randint(1, 3)):
+        for _ in range(self.rng.choice([1, 1, 3])):
             other, factor = self.value(), self.rng.choice([self.uniform(), "2", "65536", "(1 << 30)"])
             indices = [name, name, f"{name} + {other}", f"{other} - {name}", f"{name} * {factor} + {other}"]
             indices += [f"(int){name} << 2", f"(unsigned)({name} - 2)", f"(signed char)({name} * 20)", other]
+            indices += [f"(unsigned char)({name} * 50)", f"(int){name} * (1 << 28)"]
             index = self.rng.choice(indices)
             forms = [f"total += READ(OBJECT_A, a, {index});", f"WRITE(OBJECT_B, b, {index});"]
             forms += [f"total += READ(OBJECT_ROW, {row}, {index});", f"total ^= READ_WIDE(OBJECT_A, a, {index});"]
@@ -156,7 +157,10 @@ def generate(seed: int, count: int) -> str:
     lines = ['#include "kernel.h"', "#ifdef __CUDA__", "#define _Bool bool", "#endif"]
     for number in range(count):
         kernel = Kernel(rng)
-        kernel.block(rng.randint(1, 4))
+        if number % 4:
+            kernel.block(rng.randint(1, 4))
+        else:
+            kernel.loaded_loop()
         lines += [f"KERNEL(kernel{number}) {{", "SHARED int tile[TILE]; int own[OWN]; unsigned long total = 0;"]
         lines += ["int t = REGISTER(tid_x), i = REGISTER(ctaid_x) * REGISTER(ntid_x) + t;", "{", *kernel.lines, "}"]
         lines += ["done: result[1] += total; }"]
