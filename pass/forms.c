@@ -7,6 +7,9 @@
 #include "prepare/accesses.h"
 #include "prepare/special_accesses.h"
 
+// ptxas takes more than linear time over a kernel, so a very long one gets no third form.
+enum { CAUTIOUS_ACCESS_LIMIT = 256 };
+
 static bool calls_flat_copies(Device *device, Value function) {
   FOR_INSTRUCTIONS(instruction, function)
     if (flat_callee(&device->copies, instruction)) return true;
@@ -81,24 +84,25 @@ static Value build_twin_and_plan(Device *device, const FlatCopy *flat, Subject *
   return twin;
 }
 
-static void add_cautious_twin(Device *device, const FlatCopy *flat) {
-  Value copy = shim_clone_function(flat->copy, NULL, 0);
-  Subject subject = subject_create(device, copy, true);
-  name_twin(build_twin_and_plan(device, flat, &subject, true, 0), flat->original,
-            CAUTIOUS_SUFFIX TWIN_SUFFIX);
-  subject_destroy(&subject);
-  LLVMDeleteFunction(copy);
+static void add_cautious_twin(Device *device, const FlatCopy *flat, Subject *subject) {
+  Access *trusting = subject->accesses;
+  subject->accesses = NULL;
+  FOR_EACH(access, trusting) arrput(subject->accesses, *access);
+  distrust_doubtful_proofs(subject->accesses);
+  name_twin(build_twin_and_plan(device, flat, subject, true, 0), flat->original, CAUTIOUS_SUFFIX TWIN_SUFFIX);
+  arrfree(subject->accesses);
+  subject->accesses = trusting;
 }
 
 void instrument_kernel(Device *device, const FlatCopy *flat) {
   Value entry = shim_clone_function(flat->copy, NULL, 0);
   Subject subject = subject_create(device, entry, false);
   bool needs_twin = has_checks(device, &subject, DECIDED_AT_LAUNCH);
-  uint32_t flags = !needs_twin                            ? PLAN_NEEDS_NO_TWIN
-                   : has_doubtful_proof(subject.accesses) ? PLAN_HAS_CAUTIOUS_TWIN
-                                                          : 0;
+  uint32_t flags = needs_twin ? 0 : PLAN_NEEDS_NO_TWIN;
+  if (has_doubtful_proof(subject.accesses) && arrlen(subject.accesses) <= CAUTIOUS_ACCESS_LIMIT)
+    flags |= PLAN_HAS_CAUTIOUS_TWIN;
   Value twin = build_twin_and_plan(device, flat, &subject, false, flags);
-  if (flags & PLAN_HAS_CAUTIOUS_TWIN) add_cautious_twin(device, flat);
+  if (flags & PLAN_HAS_CAUTIOUS_TWIN) add_cautious_twin(device, flat, &subject);
   if (needs_twin) {
     add_checks(device, &subject, (Emitter){.first_stage = DECIDED_AT_LAUNCH});
     install_kernel(device->unit, flat->original, entry, twin);

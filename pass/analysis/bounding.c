@@ -237,6 +237,34 @@ static Node bound_without_quotient(Analysis *analysis, Poly value, const Atom *q
                require(analysis, bound(analysis, divisor, guard), RANGE_POSITIVE));
 }
 
+// Also `x & mask`, which is one if the launch makes the mask one less than a power of two.
+static bool may_be_remainder(const Atom *atom) {
+  return atom->kind == ATOM_OPERATION && poly_is_uniform(atom->operands[1]) &&
+         (atom->op == RANGE_AND || atom->op == RANGE_MODULO || atom->op == RANGE_REMAINDER);
+}
+
+// Puts `divisor * quotient + remainder` for a dividend that stands beside its remainder, as in `2 * i - i %
+// n`.
+static Node bound_without_dividend(Analysis *analysis, Poly value, const Atom *atom, const Guard *guard) {
+  Poly dividend = atom->operands[0];
+  Poly divisor = sum(analysis, atom->operands[1], number(analysis, atom->op == RANGE_AND));
+  Split splits[SPLIT_LIMIT] = {0};
+  if (!split_off(analysis, value, poly_varying_part(&analysis->algebra, dividend), splits))
+    return constant(analysis, RANGE_ALL);
+  Poly quotient = operation(analysis, atom->op == RANGE_REMAINDER ? RANGE_DIVIDE : RANGE_FLOOR, dividend,
+                            divisor, atom->op == RANGE_AND ? RANGE_ALL : atom->operand_limits);
+  Poly whole = sum(analysis, product(analysis, divisor, quotient), poly_of_atom(&analysis->algebra, atom));
+  Poly replaced =
+      sum(analysis, value, product(analysis, splits[0].multiple, difference(analysis, whole, dividend)));
+  Node size = bound(analysis, divisor, guard);
+  Node doubt = require(analysis, size, RANGE_POSITIVE);
+  if (atom->op == RANGE_AND) {
+    Node stray_bits = apply(analysis, RANGE_AND, size, bound(analysis, atom->operands[1], guard));
+    doubt = apply(analysis, RANGE_ADD, doubt, require(analysis, stray_bits, RANGE_ZERO));
+  }
+  return apply(analysis, RANGE_ADD, bound_with(analysis, replaced, guard, 0), doubt);
+}
+
 static Node bound_varying(Analysis *analysis, Poly value, const Guard *guard, int detours) {
   MemoKey key = KEY(value, guard, detours + 1);
   if (memo_has(&analysis->ranges, key)) return memo_number(&analysis->ranges, key);
@@ -249,6 +277,8 @@ static Node bound_varying(Analysis *analysis, Poly value, const Guard *guard, in
     if (is_quotient(atom))
       range = apply(analysis, RANGE_MEET, range,
                     bound_without_quotient(analysis, value, atom, guard, detours - 1));
+    else if (may_be_remainder(atom) && poly_shares_variable(value, atom->operands[0]))
+      range = apply(analysis, RANGE_MEET, range, bound_without_dividend(analysis, value, atom, guard));
     else if (is_two_way(atom) && analysis->open_cases < CASE_NESTING_LIMIT &&
              value != poly_of_atom(&analysis->algebra, atom) &&
              (poly_shares_variable(value, atom->operands[0]) ||

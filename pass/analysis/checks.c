@@ -9,7 +9,9 @@
 #include <limits.h>
 #include <llvm-c/DebugInfo.h>
 
-enum { DYNAMIC_SHARED_ALIGNMENT = 16, EFFORT_PER_ACCESS = 2000 };
+enum { DYNAMIC_SHARED_ALIGNMENT = 16, EFFORT_PER_ACCESS = 500 };
+// Without checks to spare, a proof only saves the warnings a search.
+enum { EFFORT_PER_WARNED_ACCESS = 100 };
 
 static Range known(const Analysis *analysis, Node node) {
   return range_in_any_launch(&analysis->program, node);
@@ -121,7 +123,8 @@ static Access decide(Analysis *analysis, Value marker) {
                    .loop_depth = shim_loop_depth(analysis->flow, block_of(marker))};
   if (LLVMIsNull(access.shape.width) || is_exempt(analysis->unit, LLVMInstructionGetDebugLoc(marker)))
     return access;
-  analysis->effort = (analysis->effort > 0 ? analysis->effort : 0) + EFFORT_PER_ACCESS;
+  long share = analysis->unit->compiler->only_warns ? EFFORT_PER_WARNED_ACCESS : EFFORT_PER_ACCESS;
+  analysis->effort = (analysis->effort > 0 ? analysis->effort : 0) + share;
   const Guard *guard = guard_of_block(analysis, block_of(marker));
   access.reach = where_reached(analysis, constant(analysis, RANGE_ZERO), guard);
   inspect_roots(&access);
@@ -144,17 +147,19 @@ bool has_doubtful_proof(const Access *accesses) {
   return false;
 }
 
-static void distrust(Access *access) {
-  if (is_doubtful_proof(&access->object)) access->object.stage = DECIDED_ON_DEVICE;
-  for (Check *member = access->members; member < access->members + MEMBER_NESTING_LIMIT; ++member)
-    if (is_doubtful_proof(member)) member->stage = DECIDED_ON_DEVICE;
+void distrust_doubtful_proofs(Access *accesses) {
+  FOR_EACH(access, accesses) {
+    if (is_doubtful_proof(&access->object)) access->object.stage = DECIDED_ON_DEVICE;
+    for (Check *member = access->members; member < access->members + MEMBER_NESTING_LIMIT; ++member)
+      if (is_doubtful_proof(member)) member->stage = DECIDED_ON_DEVICE;
+  }
 }
 
 Access *decide_accesses(Analysis *analysis, bool is_cautious) {
   Access *accesses = NULL;
   FOR_INSTRUCTIONS(instruction, analysis->function)
     if (is_access_marker(instruction)) arrput(accesses, decide(analysis, instruction));
-  FOR_EACH(access, is_cautious ? accesses : NULL) distrust(access);
+  if (is_cautious) distrust_doubtful_proofs(accesses);
   return accesses;
 }
 

@@ -30,6 +30,7 @@ typedef struct {
 // With `is_cautious`, the doubtful checks are left to the device.
 Access *decide_accesses(Analysis *analysis, bool is_cautious);
 bool has_doubtful_proof(const Access *accesses);
+void distrust_doubtful_proofs(Access *accesses);
 
 // Whether any check of the access is decided at `stage` or later.
 bool has_check_from(const Access *access, Stage stage);

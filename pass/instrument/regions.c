@@ -12,7 +12,13 @@
 
 // A branch costs about as much as two checks that need none. A run's length is in accesses, a loop's size in
 // instructions.
-enum { RUN_WORTH = 3, RUN_LENGTH_LIMIT = 64, LOOP_SIZE_LIMIT = 2000, FIELD_REACH = 1 << 16 };
+enum {
+  RUN_WORTH = 3,
+  REGION_LIMIT = 48,
+  RUN_LENGTH_LIMIT = 64,
+  LOOP_SIZE_LIMIT = 2000,
+  FIELD_REACH = 1 << 16
+};
 
 typedef struct {
   Emitter *emitter;
@@ -191,9 +197,9 @@ Regions find_regions(Emitter *emitter, const Access *accesses) {
       memo_set(&search.by_marker, KEY(access->marker), access);
   const Loop **loops = loops_of(emitter->analysis->flow, emitter->function);
   FOR_EACH(loop, loops)
-    if (shim_is_innermost(*loop)) search_loop(&search, *loop);
+    if (shim_is_innermost(*loop) && arrlen(search.regions.all) < REGION_LIMIT) search_loop(&search, *loop);
   FOR_BLOCKS(block, emitter->function)
-    for (Value next = LLVMGetFirstInstruction(block); next;)
+    for (Value next = LLVMGetFirstInstruction(block); next && arrlen(search.regions.all) < REGION_LIMIT;)
       next = open_access(&search, next) ? search_run(&search, next) : LLVMGetNextInstruction(next);
   arrfree(loops);
   hmfree(search.by_marker);

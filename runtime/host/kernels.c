@@ -140,15 +140,16 @@ static Object find_argument_object(uint64_t address, void *data) {
 }
 
 static bool twin_is_safe(Kernel *kernel, const LaunchValues *values) {
-  if (kernel->is_stable && kernel->blocks_version == blocks_version() && proof_covers(&kernel->proof, values))
+  if (proof_take_launch(&kernel->proof, values) && kernel->is_stable &&
+      kernel->blocks_version == blocks_version())
     return kernel->holds;
   kernel->is_stable = true;
   kernel->uses_pool = false;
-  kernel->holds = proof_holds(&kernel->proof, values, find_argument_object, kernel) && kernel->twin;
+  kernel->holds = proof_holds(&kernel->proof, find_argument_object, kernel) && kernel->twin;
   // The order between streams is judged by what this very launch uses.
   kernel->proof.must_be_exact |= kernel->uses_pool;
   if (kernel->uses_pool && kernel->proof.is_widened)
-    proof_holds(&kernel->proof, values, find_argument_object, kernel);
+    proof_holds(&kernel->proof, find_argument_object, kernel);
   kernel->blocks_version = blocks_version();
   return kernel->holds;
 }

@@ -27,8 +27,9 @@ static void find_pointer_steps(Proof *proof) {
 Proof proof_create(const Plan *plan) {
   Proof proof = {.plan = plan,
                  .slots = calloc(first_step(plan) + plan->step_count, sizeof(Range)),
+                 .inputs = calloc(first_constant(plan), sizeof(int64_t)),
                  .bounds = calloc(plan->root_count + 1, sizeof(Bounds))};
-  if (!proof.slots || !proof.bounds) abort();
+  if (!proof.slots || !proof.inputs || !proof.bounds) abort();
   memcpy(proof.slots + first_constant(plan), plan_constants(plan), plan->constant_count * sizeof(Range));
   size_t extra_bytes = takes_table(plan) * sizeof(const Table *) + plan->window_count * sizeof(IndexRange);
   for (uint32_t i = 0; i < plan->root_count; ++i)
@@ -42,6 +43,7 @@ Proof proof_create(const Plan *plan) {
 
 void proof_destroy(Proof *proof) {
   free(proof->slots);
+  free(proof->inputs);
   free(proof->bounds);
   free(proof->extra);
   free(proof->may_have_changed);
@@ -68,17 +70,22 @@ static int64_t read_argument(const LaunchValues *values, PlanArgument argument) 
   }
 }
 
-static int64_t input_of(const Plan *plan, const LaunchValues *values, uint32_t slot) {
-  if (slot >= PLAN_LAUNCH_SLOTS) return read_argument(values, plan_arguments(plan)[slot - PLAN_LAUNCH_SLOTS]);
-  if (slot == PLAN_DYNAMIC_SHARED) return (int64_t)values->dynamic_shared;
-  Index3 size = slot < PLAN_BLOCK ? values->grid : values->block;
-  return (uint32_t[]){size.x, size.y, size.z}[slot % 3];
-}
-
-bool proof_covers(const Proof *proof, const LaunchValues *values) {
-  for (uint32_t slot = 0; slot < first_constant(proof->plan); ++slot)
-    if (!range_contains(proof->slots[slot], range_of(input_of(proof->plan, values, slot)))) return false;
-  return proof->has_run;
+bool proof_take_launch(Proof *proof, const LaunchValues *values) {
+  const Plan *plan = proof->plan;
+  const int64_t shape[PLAN_LAUNCH_SLOTS] = {values->grid.x,
+                                            values->grid.y,
+                                            values->grid.z,
+                                            values->block.x,
+                                            values->block.y,
+                                            values->block.z,
+                                            (int64_t)values->dynamic_shared};
+  memcpy(proof->inputs, shape, sizeof shape);
+  for (uint32_t i = 0; i < plan->argument_count; ++i)
+    proof->inputs[PLAN_LAUNCH_SLOTS + i] = read_argument(values, plan_arguments(plan)[i]);
+  bool is_covered = proof->has_run;
+  for (uint32_t slot = 0; slot < first_constant(plan); ++slot)
+    is_covered &= range_contains(proof->slots[slot], range_of(proof->inputs[slot]));
+  return is_covered;
 }
 
 // Takes in the value, and as much again beyond it: a loop's counter will soon be there.
@@ -101,12 +108,12 @@ static void rerun_pointer_steps(Proof *proof) {
 }
 
 // The plan holds for every launch within its slots, so one run can serve a whole loop of launches.
-static void run_plan(Proof *proof, const LaunchValues *values, bool may_widen) {
+static void run_plan(Proof *proof, bool may_widen) {
   const Plan *plan = proof->plan;
   bool runs_all = !proof->has_run;
   for (uint32_t slot = 0; slot < first_constant(plan); ++slot) {
     Range *known = &proof->slots[slot];
-    Range given = range_of(input_of(plan, values, slot));
+    Range given = range_of(proof->inputs[slot]);
     if (range_contains(*known, given) && (may_widen || known->lo == known->hi)) continue;
     runs_all |= !proof->may_have_changed[slot];
     *known = may_widen && !proof->may_have_changed[slot] ? widen(*known, given.lo) : given;
@@ -192,9 +199,9 @@ static bool slots_are_safe(Proof *proof, ObjectFinder *find, void *data) {
   return holds && fill_extra_parameters(proof);
 }
 
-bool proof_holds(Proof *proof, const LaunchValues *values, ObjectFinder *find, void *data) {
+bool proof_holds(Proof *proof, ObjectFinder *find, void *data) {
   enum { SETBACK_LIMIT = 8 };
-  run_plan(proof, values, proof->has_run && !proof->must_be_exact && !proof->pause);
+  run_plan(proof, proof->has_run && !proof->must_be_exact && !proof->pause);
   proof->pause -= proof->pause > 0;
   bool holds = slots_are_safe(proof, find, data);
   if (!proof->is_widened) return holds;
@@ -204,6 +211,6 @@ bool proof_holds(Proof *proof, const LaunchValues *values, ObjectFinder *find, v
   }
   proof->setbacks += proof->setbacks < SETBACK_LIMIT;
   proof->pause = (1U << proof->setbacks) / 4;
-  run_plan(proof, values, false);
+  run_plan(proof, false);
   return slots_are_safe(proof, find, data);
 }

@@ -13,6 +13,7 @@ typedef struct {
 // The working memory of one plan. It remembers the last launch.
 typedef struct {
   const Plan *plan;
+  int64_t *inputs;
   Range *slots;
   Bounds *bounds;  // One for each root.
   uint64_t *extra; // The twin's extra parameters.
@@ -32,8 +33,8 @@ void proof_destroy(Proof *proof);
 // Completes the extra parameters.
 void proof_set_table(Proof *proof, const Table *table);
 
-// Whether the last run of the plan stands for these values too.
-bool proof_covers(const Proof *proof, const LaunchValues *values);
+// Sets the launch to be proven. Returns whether the last run of the plan stands for it too.
+bool proof_take_launch(Proof *proof, const LaunchValues *values);
 
 static inline uint64_t root_pointer(const Proof *proof, const PlanRoot *root) {
   return proof->slots[root->pointer].lo;
@@ -47,4 +48,4 @@ static inline bool root_is_used(const Proof *proof, const PlanRoot *root) {
 typedef Object ObjectFinder(uint64_t address, void *data);
 
 // Whether the twin may run. It asks `find` about every root that the checked entry would look up.
-bool proof_holds(Proof *proof, const LaunchValues *values, ObjectFinder *find, void *data);
+bool proof_holds(Proof *proof, ObjectFinder *find, void *data);

@@ -4,7 +4,8 @@
 #include "ordering.h"
 
 // A block may be used again after half of the limit, so that one of a fitting size is nearly always due.
-enum { FREED_BLOCK_LIMIT = 2048, HELD_SHARE_OF_MEMORY = 256, SIZE_CLASSES = 64 };
+enum { FREED_BLOCK_LIMIT = 2048, HELD_SHARE_OF_MEMORY = 256 };
+enum { CLASS_BITS = 4, CLASSES_PER_DOUBLING = 1 << CLASS_BITS, SIZE_CLASSES = 64 * CLASSES_PER_DOUBLING };
 
 typedef struct {
   Context *context;
@@ -15,7 +16,7 @@ typedef struct {
 // queue of their own, and only ever evict from that.
 typedef struct {
   TAILQ_HEAD(BlockList, Block) blocks;
-  struct BlockList held[SIZE_CLASSES]; // By the log2 of their capacity.
+  struct BlockList held[SIZE_CLASSES]; // By their capacity.
   size_t count;
   uint64_t bytes_held;
   uint64_t frees, bytes_freed; // Since the start.
@@ -32,8 +33,14 @@ static Queue *queue_for(Source source) { return source == SOURCE_POOL ? &pooled 
 static uint64_t capacity(const Block *block) { return block->object.limit - block->object.base; }
 static uint64_t footprint(const Block *block) { return capacity(block) + block->waste; }
 
-static struct BlockList *size_class(Source source, uint64_t bytes) {
-  struct BlockList *list = &queue_for(source)->held[SIZE_CLASSES - 1 - __builtin_clzll(bytes)];
+// The logarithm, and the bits after the first.
+static unsigned class_of(uint64_t bytes) {
+  unsigned shift = 63 - CLASS_BITS - __builtin_clzll(bytes | CLASSES_PER_DOUBLING);
+  return shift * CLASSES_PER_DOUBLING + (bytes >> shift);
+}
+
+static struct BlockList *held_alike(const Block *block) {
+  struct BlockList *list = &queue_for(block->source)->held[class_of(capacity(block))];
   if (!list->tqh_last) TAILQ_INIT(list);
   return list;
 }
@@ -93,7 +100,7 @@ static void start_holding(Block *block) {
   block->bytes_freed_before = queue->bytes_freed;
   queue->bytes_freed += footprint(block);
   queue->bytes_held += footprint(block);
-  struct BlockList *list = size_class(block->source, capacity(block));
+  struct BlockList *list = held_alike(block);
   TAILQ_INSERT_TAIL(list, block, in_size_class);
   block->is_held = true;
 }
@@ -101,7 +108,7 @@ static void start_holding(Block *block) {
 static void stop_holding(Block *block) {
   if (!block->is_held) return;
   queue_for(block->source)->bytes_held -= footprint(block);
-  struct BlockList *list = size_class(block->source, capacity(block));
+  struct BlockList *list = held_alike(block);
   TAILQ_REMOVE(list, block, in_size_class);
   block->is_held = false;
 }
@@ -204,13 +211,13 @@ static bool is_due(const Block *block) {
 }
 
 Block *recycle_block(const Context *context, Source source, uint64_t size, uint64_t flavour) {
-  enum { CANDIDATE_LIMIT = 16 };
-  for (uint64_t bytes = size; bytes <= 2 * size; bytes += size) {
-    Block *block = TAILQ_FIRST(size_class(source, bytes));
+  enum { CANDIDATE_LIMIT = 8 };
+  for (unsigned kind = class_of(size); kind < class_of(2 * size); ++kind) {
+    Block *block = TAILQ_FIRST(&queue_for(source)->held[kind]);
     for (int tried = 0; block && tried < CANDIDATE_LIMIT && is_due(block);
          ++tried, block = TAILQ_NEXT(block, in_size_class)) {
       if (block->context != context || block->source != source || block->flavour != flavour) continue;
-      if (capacity(block) < size || capacity(block) > 2 * size) continue;
+      if (capacity(block) < size) continue;
       if (!settle(block)) return NULL;
       leave_queue(block);
       return block;

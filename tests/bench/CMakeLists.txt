@@ -1,4 +1,4 @@
-# Not part of the default build: scripts/bench builds the target `bench`.
+# Not part of the default build: scripts/bench builds the targets `bench` and `compile_cost`.
 configure_file(run.py run.py COPYONLY)
 set(flags_O3 -O3)
 set(flags_O0 -O0 -g)
@@ -11,3 +11,5 @@ foreach(program dense irregular libraries calls footprint)
   endforeach()
 endforeach()
 add_custom_target(bench DEPENDS ${programs})
+add_custom_target(compile_cost USES_TERMINAL
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compile_cost.py $<TARGET_FILE:gpubounds> ${CLANGXX} ${CUDA_FLAGS} -std=c++17)

@@ -42,6 +42,7 @@ class Kernel:
         others += [f"MAX({x}, {y})", f"MIN(MAX({x}, 0), {size})", f"(unsigned char){x}", f"(short)({x} * 4096)"]
         others += [f"(int){x}", f"(unsigned){x}", f"{x} * 2654435761U % {divisor}", f"{x} < {size} ? {y} : {small}"]
         others += [f"__builtin_popcount({x} * 2654435761U)", f"{x} + machine_lane()"]
+        others += [f"2 * {x} - ({x} & ({size} - 1))", f"3 * {x} - 2 * ({x} % {divisor})", f"{x} - ({x} & {size})"]
         others += [f"machine_field({x} * 2654435761U, {small}, {size})"]
         return "(" + self.rng.choice(linear * 4 + others) + ")"
 

@@ -142,7 +142,8 @@ static bool prove(Proof *proof) {
                                         &scalars.w,
                                         &given,
                                         (void *)&result_pointer};
-  return proof_holds(proof, &machine.launch, find, NULL);
+  proof_take_launch(proof, &machine.launch);
+  return proof_holds(proof, find, NULL);
 }
 
 static void fail(const char *kernel, const char *what, unsigned line) {

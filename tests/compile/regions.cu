@@ -1,0 +1,26 @@
+// A test before a loop leaves the optimiser free inside it.
+// RUN: %device -O3 -emit-llvm %s -o - | FileCheck %s
+
+// The loop is unrolled without checks, although the sum's place is read from memory.
+// CHECK-LABEL: define {{.*}} @accumulate__gpubounds_twin(
+// CHECK: fadd
+// CHECK-NOT: {{icmp ult|br }}
+// CHECK: fadd
+// CHECK-NOT: {{icmp ult|br }}
+// CHECK: fadd
+extern "C" __global__ void accumulate(float *sums, const int *places, int n) {
+  __shared__ float terms[64];
+  terms[threadIdx.x] = float(n);
+  float *sum = sums + places[threadIdx.x];
+  for (int j = 0; j < 64; ++j) *sum += terms[j];
+}
+
+// The row's end is read once, so its loop is unrolled without checks.
+// CHECK-LABEL: define {{.*}} @sum_row__gpubounds_twin(
+// CHECK: freeze i1
+// CHECK-COUNT-5: fadd
+extern "C" __global__ void sum_row(float *out, const float *values, const int *starts) {
+  float total = 0;
+  for (int j = starts[threadIdx.x]; j < starts[threadIdx.x + 1]; ++j) total += values[j];
+  out[threadIdx.x] = total;
+}
