@@ -149,6 +149,7 @@ static bool is_launch_of(const Launch *launch, const char *name) {
 
 void warn_of_accesses(Warner *warner, Analysis *analysis, const Access *accesses, const char *name) {
   if (is_off(warner->unit)) return;
+  long effort = analysis->effort; // The checks that are yet to be made must not get less of it.
   Setting anywhere = {.analysis = analysis};
   Setting *launches = NULL;
   FOR_EACH(launch, is_kernel(analysis->function) ? warner->host.launches : NULL) {
@@ -162,4 +163,5 @@ void warn_of_accesses(Warner *warner, Analysis *analysis, const Access *accesses
     if (has_check_from(access, DECIDED_AT_LAUNCH)) examine(warner, &anywhere, launches, access);
   FOR_EACH(setting, launches) setting_destroy(setting);
   arrfree(launches);
+  analysis->effort = effort;
 }
