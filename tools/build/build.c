@@ -1,6 +1,7 @@
 // Runs a build with gpubounds-nvcc standing in for nvcc.
 #include "commands.h"
 #include "environment.h"
+#include "ledger.h"
 #include "nvcc/targets.h"
 #include "preloading.h"
 #include "support/files.h"
@@ -10,7 +11,6 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 const char build_usage[] =
     "Usage: gpubounds build [FLAGS] COMMAND [ARGUMENTS...]\n"
@@ -49,33 +49,6 @@ static void prepare_environment(const Toolchain *toolchain) {
   setenv("CCACHE_DISABLE", "1", true);
 }
 
-// The object of a listed source needs no line of its own.
-static bool is_listed(Words unchecked, const char *path) {
-  FOR_EACH(known, unchecked)
-    if (has_suffix(path, ".o") && !has_suffix(*known, ".o") &&
-        has_prefix(file_name_of(path), format("%s.", without_extension(file_name_of(*known)))))
-      return true;
-  return has_word(unchecked, path);
-}
-
-// Lists what was left unchecked, and returns the number of checked files.
-static size_t summarize(const char *ledger) {
-  size_t size = 0;
-  size_t checked = 0;
-  const char *entries = read_file(ledger, &size);
-  Words unchecked = NULL;
-  for (size_t at = 0; at < size; at += strlen(entries + at) + 1)
-    if (entries[at] == CHECKED_MARK)
-      ++checked;
-    else if (!is_listed(unchecked, entries + at + 1))
-      arrput(unchecked, entries + at + 1);
-  if (checked || unchecked)
-    warnx("%zu %s compiled checked, %td unchecked%s", checked, checked == 1 ? "file" : "files",
-          arrlen(unchecked), unchecked ? ":" : "");
-  FOR_EACH(path, unchecked) fprintf(stderr, "  %s\n", *path);
-  return checked;
-}
-
 int build_command(int count, char **arguments) {
   Words own_flags = read_flags(count, arguments);
   Toolchain toolchain = find_toolchain(NULL);
@@ -83,15 +56,14 @@ int build_command(int count, char **arguments) {
   const char *problem = line.problem;
   if (problem || (has_option(&line, "gpubounds-arch") && !read_targets(&line, &toolchain.toolkit, &problem)))
     errx(EXIT_TROUBLE, "%s", problem);
-  const char *ledger = format("%s/ledger", scratch_folder());
-  setenv(LEDGER_VARIABLE, ledger, true);
+  open_ledger();
   setenv(FLAGS_VARIABLE, quote_words(own_flags), true);
   prepare_environment(&toolchain);
 
   Words command = NULL;
   add_words(&command, (Words)arguments + optind);
   int status = run_process(command);
-  if (summarize(ledger) || status) return status;
+  if (summarize_ledger() || status) return status;
   warnx("nothing was compiled checked. If the build was up to date, clean it first. If it clears the "
         "environment, name gpubounds-nvcc as its compiler.");
   return EXIT_TROUBLE;

@@ -7,9 +7,6 @@
 #define OPENMP_VARIABLE "GPUBOUNDS_OPENMP"
 // More flags for each gpubounds-nvcc.
 #define FLAGS_VARIABLE "GPUBOUNDS_NVCC_FLAGS"
-// A file to which each gpubounds-nvcc adds its sources: a mark, the path and a null.
-#define LEDGER_VARIABLE "GPUBOUNDS_LEDGER"
-enum { CHECKED_MARK = '+', UNCHECKED_MARK = '-' };
 
 // After gpubounds-nvcc's own flags, this says that a whole command for nvcc follows.
 #define INSTEAD_OF "--instead-of"

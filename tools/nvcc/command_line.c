@@ -59,6 +59,7 @@ static void read_words(NvccLine *line, Words words, const char *folder, int dept
     const char *word = words[i];
     Argument argument = {0};
     if (!*word) continue;
+    arrput(argument.words, word);
     if (*word == '-' && word[1]) argument.option = find_option(word, &argument.value);
     if (!argument.option) argument.value = word;
     if (argument.option && argument.option->arity != SWITCH && !argument.value) {
@@ -67,6 +68,7 @@ static void read_words(NvccLine *line, Words words, const char *folder, int dept
         return;
       }
       argument.value = words[i];
+      arrput(argument.words, words[i]);
     }
     if (argument.option && argument.option->arity == LIST)
       argument.values = split_list(argument.value);
@@ -133,9 +135,4 @@ Words cuda_sources(const NvccLine *line) {
   FOR_EACH(argument, line->arguments)
     if (argument->is_source) arrput(sources, argument->value);
   return sources;
-}
-
-void add_argument(Words *command, const Argument *argument) {
-  if (argument->option) arrput(*command, format("--%s", argument->option->name));
-  if (argument->value) arrput(*command, argument->value);
 }

@@ -8,7 +8,8 @@
 // An option with its value, an input file, or an option that nvcc does not know.
 typedef struct {
   const OptionRow *option; // Its first row. Null for the other two.
-  const char *value;       // As it was typed.
+  Words words;             // As they were typed.
+  const char *value;       // Null for a switch.
   Words values;            // A list's items, or else the value.
   bool is_source;          // An input in CUDA.
 } Argument;
@@ -31,5 +32,3 @@ const char *option_value(const NvccLine *line, const char *name, const char *oth
 bool is_relocatable(const NvccLine *line);
 bool is_input(const Argument *argument);
 Words cuda_sources(const NvccLine *line);
-// Adds the argument to a command for nvcc.
-void add_argument(Words *command, const Argument *argument);

@@ -1,17 +1,16 @@
 // gpubounds-nvcc: compiles the CUDA sources of an nvcc command line checked, and leaves the rest to nvcc.
+#include "build/ledger.h"
 #include "build/preloading.h"
 #include "compile.h"
 #include "support/files.h"
 #include "support/process.h"
 
 #include <err.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static const char usage[] = "Usage: gpubounds-nvcc [OPTIONS] FILES...\n"
                             "Stands in for nvcc. It compiles CUDA sources with Clang and gpubounds, and "
@@ -20,16 +19,6 @@ static const char usage[] = "Usage: gpubounds-nvcc [OPTIONS] FILES...\n"
                             "  --gpubounds-unchecked=PATTERN   Leave the files that match to nvcc.\n"
                             "  --gpubounds-option=OPTION       Give the plugin an option, such as explain.\n"
                             "The other options are nvcc's:\n";
-
-static void enter_in_ledger(char mark, const char *path) {
-  const char *ledger = getenv(LEDGER_VARIABLE);
-  if (!ledger) return;
-  const char *whole = realpath(path, NULL);
-  const char *entry = format("%c%s", mark, whole ? whole : path);
-  int file = open(ledger, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
-  if (file < 0 || write(file, entry, strlen(entry) + 1) < 0) err(EXIT_FAILURE, "cannot write %s", ledger);
-  close(file);
-}
 
 // CMake learns the toolkit's version, folders and defaults from how nvcc itself builds these.
 static bool is_probe(const char *source) { return has_prefix(file_name_of(source), "CMakeCUDACompiler"); }
@@ -48,17 +37,6 @@ static bool is_left_unchecked(const NvccLine *line, const char *source) {
       return true;
   }
   return false;
-}
-
-// An object from an earlier, plain build would stay unchecked without a word.
-static void note_if_unchecked(const char *object) {
-  size_t size = 0;
-  const char *bytes = getenv(LEDGER_VARIABLE) && has_suffix(object, ".o") ? read_file(object, &size) : NULL;
-  static const char registers_kernel[] = "__cudaRegisterFunction";
-  static const char is_checked[] = "gpubounds";
-  if (bytes && memmem(bytes, size, registers_kernel, sizeof registers_kernel) &&
-      !memmem(bytes, size, is_checked, strlen(is_checked)))
-    enter_in_ledger(UNCHECKED_MARK, object);
 }
 
 static bool is_our_option(const Argument *argument) {
@@ -89,7 +67,7 @@ static void compile_unchecked(const Compilation *compilation, const char *source
     bool is_wanted = is_passed_on(argument, compilation->translation.targets) && !is_input(argument);
     for (size_t i = 0; compilation->phase == LINK && i < sizeof link_options / sizeof *link_options; ++i)
       is_wanted &= !is_option(argument, link_options[i]);
-    if (is_wanted) add_argument(&command, argument);
+    if (is_wanted) add_all(&command, argument->words);
   }
   ADD_WORDS(command, source);
   if (compilation->phase == LINK) ADD_WORDS(command, "--compile", "--output-file", output);
@@ -110,12 +88,12 @@ static const char *compile(const Compilation *compilation, const Argument *argum
   if (is_left_unchecked(compilation->line, source)) {
     if (makes_code) warnx("%s is left to nvcc, and is unchecked", source);
     compile_unchecked(compilation, source, output);
-    if (makes_code) enter_in_ledger(UNCHECKED_MARK, source);
+    if (makes_code) enter_in_ledger(source, false);
     return output;
   }
   if (compilation->translation.problem) errx(EXIT_FAILURE, "%s", compilation->translation.problem);
   compile_source(compilation, source, output);
-  if (makes_code && !strstr(output, "cmTC_")) enter_in_ledger(CHECKED_MARK, source); // Not CMake's trials.
+  if (makes_code && !strstr(output, "cmTC_")) enter_in_ledger(source, true); // Not CMake's trials.
   return output;
 }
 
@@ -134,8 +112,8 @@ static void compile_and_pass_on(Compilation *compilation) {
       const char *output = compile(compilation, argument);
       if (compilation->phase == LINK) ADD_WORDS(rest, output);
     } else if (is_passed_on(argument, targets) && !is_option(argument, "x")) {
-      add_argument(&rest, argument);
-      if (is_input(argument)) note_if_unchecked(argument->value);
+      add_all(&rest, argument->words);
+      if (is_input(argument)) enter_if_unchecked_object(argument->value);
     }
   }
   if (compilation->phase == LINK || inputs > arrlenu(cuda_sources(line))) run_nvcc(rest);
@@ -150,8 +128,8 @@ static void pass_on(const Compilation *compilation) {
   if (problem) errx(EXIT_FAILURE, "%s", problem);
   Words command = nvcc_command(compilation, targets);
   FOR_EACH(argument, line->arguments) {
-    if (is_passed_on(argument, targets)) add_argument(&command, argument);
-    if (is_input(argument)) note_if_unchecked(argument->value);
+    if (is_passed_on(argument, targets)) add_all(&command, argument->words);
+    if (is_input(argument)) enter_if_unchecked_object(argument->value);
   }
   run_nvcc(command);
 }
