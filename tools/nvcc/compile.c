@@ -117,7 +117,7 @@ static void write_dependencies(const Job *job) {
         job->line,
         format("%s.d", without_extension(option_value(job->line, "output-file", file_name_of(job->source)))));
   path = option_value(job->line, "dependency-output", path);
-  FILE *file = strcmp(path, "-") ? fopen(path, "we") : fdopen(dup(STDOUT_FILENO), "w");
+  FILE *file = strcmp(path, "-") ? fopen(path, "we") : stdout;
   if (!file) err(EXIT_FAILURE, "cannot write %s", path);
   const char *previous = "";
   FOR_EACH(part, job->dependency_files) {
@@ -126,7 +126,8 @@ static void write_dependencies(const Job *job) {
     if (strcmp(rule, previous) != 0) fputs(rule, file);
     previous = rule;
   }
-  if (fclose(file)) err(EXIT_FAILURE, "cannot write %s", path);
+  if (file == stdout ? fflush(file) : fclose(file)) // NOLINT(clang-analyzer-unix.Stream)
+    err(EXIT_FAILURE, "cannot write %s", path);
 }
 
 static Words clang_step(Job *job, const Target *target, const char *action, const char *output) {
