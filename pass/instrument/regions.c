@@ -259,12 +259,16 @@ static void split_run(Unit *unit, Region region) {
 static void split_loops(Emitter *emitter, const Region *regions) {
   Block *copies = NULL;
   Flow *flow = shim_flow_create(emitter->function);
+  // A test may stand in a loop that leads straight into its own, and that loop may be copied too.
+  FOR_EACH(region, regions)
+    if (region->header)
+      shim_move_before(region->passes,
+                       LLVMGetBasicBlockTerminator(gather_entrances(shim_loop_of(flow, region->header))));
   FOR_EACH(region, regions) {
     if (!region->header) continue;
-    const Loop *loop = shim_loop_of(flow, region->header);
     unsigned count = 0;
-    Block *blocks = (Block *)shim_loop_blocks(loop, &count);
-    arrput(copies, fork_region(emitter->unit, *region, gather_entrances(loop), blocks, count));
+    Block *blocks = (Block *)shim_loop_blocks(shim_loop_of(flow, region->header), &count);
+    arrput(copies, fork_region(emitter->unit, *region, block_of(region->passes), blocks, count));
   }
   shim_flow_destroy(flow);
   flow = shim_flow_create(emitter->function);

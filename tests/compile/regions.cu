@@ -24,3 +24,11 @@ extern "C" __global__ void sum_row(float *out, const float *values, const int *s
   for (int j = starts[threadIdx.x]; j < starts[threadIdx.x + 1]; ++j) total += values[j];
   out[threadIdx.x] = total;
 }
+
+// The second loop's test starts out in the first loop, which is copied.
+// CHECK-LABEL: define {{.*}} @two_loops__gpubounds_twin(
+extern "C" __global__ void two_loops(float *a, float *b, const int *ends) {
+  const int end = ends[threadIdx.x];
+  for (int i = 0; i < end; ++i) a[i] = 1;
+  for (int i = 0; i < end; ++i) b[i] = 2;
+}
