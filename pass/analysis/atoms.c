@@ -80,6 +80,14 @@ Poly as_unsigned(Analysis *analysis, Poly value, unsigned bits) {
   return sum(analysis, value, wrap(analysis, value, unsigned_limits(bits)));
 }
 
+Poly without_wraps(Analysis *analysis, Poly value) {
+  Poly plain = NULL;
+  FOR_TERMS(term, value)
+    if (!term->variable || term_varies(term))
+      plain = sum(analysis, plain, poly_of_term(&analysis->algebra, term));
+  return plain;
+}
+
 static bool atom_varies_in(Analysis *analysis, const Atom *atom, const Loop *loop) {
   switch (atom->kind) {
   case ATOM_LEAF: return false;

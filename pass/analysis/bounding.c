@@ -1,6 +1,7 @@
 #include "bounding.h"
 
 #include "loops.h"
+#include "powers.h"
 #include "values.h"
 
 // How many steps that do not shorten the polynomial one search may take, and how many facts it tries at each.
@@ -237,32 +238,53 @@ static Node bound_without_quotient(Analysis *analysis, Poly value, const Atom *q
                require(analysis, bound(analysis, divisor, guard), RANGE_POSITIVE));
 }
 
-// Also `x & mask`, which is one if the launch makes the mask one less than a power of two.
 static bool may_be_remainder(const Atom *atom) {
-  return atom->kind == ATOM_OPERATION && poly_is_uniform(atom->operands[1]) &&
+  return atom->kind == ATOM_OPERATION &&
          (atom->op == RANGE_AND || atom->op == RANGE_MODULO || atom->op == RANGE_REMAINDER);
 }
 
 // Puts `divisor * quotient + remainder` for a dividend that stands beside its remainder, as in `2 * i - i %
 // n`.
-static Node bound_without_dividend(Analysis *analysis, Poly value, const Atom *atom, const Guard *guard) {
+static Node bound_without_dividend(Analysis *analysis, Poly value, const Atom *atom, Poly multiple,
+                                   Poly divisor, const Guard *guard) {
   Poly dividend = atom->operands[0];
+  bool truncates = atom->op == RANGE_REMAINDER;
+  Poly quotient = operation(analysis, truncates ? RANGE_DIVIDE : RANGE_FLOOR, dividend, divisor, RANGE_ALL);
+  Poly remainder =
+      operation(analysis, truncates ? RANGE_REMAINDER : RANGE_MODULO, dividend, divisor, RANGE_ALL);
+  Poly whole = sum(analysis, product(analysis, divisor, quotient), remainder);
+  Poly exchange = product(analysis, poly_coefficient(&analysis->algebra, value, atom),
+                          difference(analysis, remainder, poly_of_atom(&analysis->algebra, atom)));
+  value = sum(analysis, value, product(analysis, multiple, difference(analysis, whole, dividend)));
+  return bound_with(analysis, sum(analysis, value, exchange), guard, 0);
+}
+
+// `x & mask` is a remainder if the mask is one less than a power of two. The strides of a sorting network or
+// a transform are such powers, and are tried one by one.
+static Node bound_by_remainder(Analysis *analysis, Poly value, const Atom *atom, const Guard *guard) {
+  enum { STRIDE_LIMIT = 1 << 12 };
   Poly divisor = sum(analysis, atom->operands[1], number(analysis, atom->op == RANGE_AND));
+  bool is_uniform = poly_is_uniform(divisor);
+  Node doubt = is_uniform && atom->op != RANGE_AND ? constant(analysis, RANGE_ZERO)
+                                                   : require_power_of_two(analysis, divisor);
   Split splits[SPLIT_LIMIT] = {0};
-  if (!split_off(analysis, value, poly_varying_part(&analysis->algebra, dividend), splits))
+  if (!node_is_predictable(&analysis->program, doubt) ||
+      !split_off(analysis, value, poly_varying_part(&analysis->algebra, atom->operands[0]), splits))
     return constant(analysis, RANGE_ALL);
-  Poly quotient = operation(analysis, atom->op == RANGE_REMAINDER ? RANGE_DIVIDE : RANGE_FLOOR, dividend,
-                            divisor, atom->op == RANGE_AND ? RANGE_ALL : atom->operand_limits);
-  Poly whole = sum(analysis, product(analysis, divisor, quotient), poly_of_atom(&analysis->algebra, atom));
-  Poly replaced =
-      sum(analysis, value, product(analysis, splits[0].multiple, difference(analysis, whole, dividend)));
-  Node size = bound(analysis, divisor, guard);
-  Node doubt = require(analysis, size, RANGE_POSITIVE);
-  if (atom->op == RANGE_AND) {
-    Node stray_bits = apply(analysis, RANGE_AND, size, bound(analysis, atom->operands[1], guard));
-    doubt = apply(analysis, RANGE_ADD, doubt, require(analysis, stray_bits, RANGE_ZERO));
+  doubt = apply(analysis, RANGE_ADD, doubt,
+                require(analysis, bound(analysis, divisor, guard),
+                        is_uniform ? RANGE_POSITIVE : (Range){1, STRIDE_LIMIT}));
+  Node range = is_uniform ? bound_without_dividend(analysis, value, atom, splits[0].multiple, divisor, guard)
+                          : constant(analysis, RANGE_EMPTY);
+  for (int64_t stride = 1; !is_uniform && stride <= STRIDE_LIMIT; stride *= 2) {
+    Poly known = number(analysis, stride);
+    const Guard *inner =
+        assume_relation(analysis, guard, (Relation){RELATION_ZERO, difference(analysis, divisor, known)});
+    Node own = bound_without_dividend(analysis, value, atom, splits[0].multiple, known, inner);
+    range = apply(analysis, RANGE_HULL, range, where_reached(analysis, own, inner));
   }
-  return apply(analysis, RANGE_ADD, bound_with(analysis, replaced, guard, 0), doubt);
+  return apply(analysis, RANGE_HULL, range,
+               apply(analysis, RANGE_EXCEPT, doubt, constant(analysis, RANGE_ZERO)));
 }
 
 static Node bound_varying(Analysis *analysis, Poly value, const Guard *guard, int detours) {
@@ -278,7 +300,7 @@ static Node bound_varying(Analysis *analysis, Poly value, const Guard *guard, in
       range = apply(analysis, RANGE_MEET, range,
                     bound_without_quotient(analysis, value, atom, guard, detours - 1));
     else if (may_be_remainder(atom) && poly_shares_variable(value, atom->operands[0]))
-      range = apply(analysis, RANGE_MEET, range, bound_without_dividend(analysis, value, atom, guard));
+      range = apply(analysis, RANGE_MEET, range, bound_by_remainder(analysis, value, atom, guard));
     else if (is_two_way(atom) && analysis->open_cases < CASE_NESTING_LIMIT &&
              value != poly_of_atom(&analysis->algebra, atom) &&
              (poly_shares_variable(value, atom->operands[0]) ||

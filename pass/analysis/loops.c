@@ -80,14 +80,6 @@ static Outcome loop_tests(Analysis *analysis, const Loop *loop) {
   return all;
 }
 
-static Poly without_wraps(Analysis *analysis, Poly value) {
-  Poly plain = NULL;
-  FOR_TERMS(term, value)
-    if (!term->variable || term_varies(term))
-      plain = sum(analysis, plain, poly_of_term(&analysis->algebra, term));
-  return plain;
-}
-
 // A test `room - slope * variable + wraps >= 0`, in which only the variable and the wraps change.
 typedef struct {
   Poly room, slope, wraps;

@@ -61,18 +61,17 @@ static Poly geometric(Analysis *analysis, Value phi, const Loop *loop, Value fir
   if (operand(next, side) != phi || !constant_value(operand(next, 1 - side), &amount) || amount < 1 ||
       amount >= bits_of(phi) - 1)
     return opaque_poly(analysis, phi);
+  bool shifts = opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr;
   Range limits = signed_limits(bits_of(phi));
   Atom atom = {.kind = ATOM_SHRINKING,
                .loop = loop,
                .limits = bits_of(phi) < 64 ? limits : RANGE_ALL,
                .operand_limits = {0, limits.hi},
-               .operands = {signed_poly_of(analysis, first)}};
+               .operands = {signed_poly_of(analysis, first),
+                            number(analysis, shifts ? INT64_C(1) << amount : amount)}};
   switch (opcode) {
-  case LLVMShl: amount = INT64_C(1) << amount; // fallthrough
-  case LLVMMul:
-    atom.kind = ATOM_GROWING;
-    atom.operands[1] = number(analysis, amount);
-    break;
+  case LLVMShl:
+  case LLVMMul: atom.kind = ATOM_GROWING; break;
   case LLVMAShr:
   case LLVMSDiv: atom.operand_limits = limits; break;
   case LLVMLShr:

@@ -16,7 +16,7 @@ typedef enum {
   ATOM_CHOICE,    // operands[0] if the condition `value` holds, else operands[1].
   ATOM_MERGE,     // The phi `value`, less operands[0].
   ATOM_COUNTER,   // The number of finished iterations of `loop`.
-  ATOM_SHRINKING, // Starts at operands[0], which must lie in `operand_limits`, and moves toward zero.
+  ATOM_SHRINKING, // Starts at operands[0], which must lie in `operand_limits`, and is divided by operands[1].
   ATOM_GROWING,   // Starts at operands[0], and is multiplied by operands[1] in each iteration of `loop`.
 } AtomKind;
 

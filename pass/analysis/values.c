@@ -96,7 +96,8 @@ static Poly power_of_two(Analysis *analysis, Value exponent, unsigned bits) {
 static Poly translate_assembly(Analysis *analysis, Value call) {
   if (!strcmp(assembly_of(call), "mov.u32 $0, %laneid;")) return lane(analysis);
   Poly value = opaque_poly(analysis, call);
-  if (strcmp(assembly_of(call), "bfe.u32 $0, $1, $2, $3;") != 0 || LLVMGetNumArgOperands(call) != 3) return value;
+  if (strcmp(assembly_of(call), "bfe.u32 $0, $1, $2, $3;") != 0 || LLVMGetNumArgOperands(call) != 3)
+    return value;
   Poly mask = sum(analysis, power_of_two(analysis, operand(call, 2), bits_of(call)), number(analysis, -1));
   return operation(analysis, RANGE_AND, value, mask, RANGE_ALL);
 }
@@ -119,8 +120,6 @@ static Poly translate_call(Analysis *analysis, Value call) {
 static Poly shift_factor(Analysis *analysis, Value shift) {
   return power_of_two(analysis, operand(shift, 1), bits_of(shift));
 }
-
-static bool is_power_of_two(int64_t value) { return value > 0 && !(value & (value - 1)); }
 
 static Poly translate_and(Analysis *analysis, Value value) {
   int64_t mask = 0;

@@ -28,6 +28,7 @@ __global__ void at_launch(int *p, int *end, View view, int n, unsigned mask) {
   for (unsigned s = blockDim.x / 2; s; s >>= 1) if (threadIdx.x < s) tile[threadIdx.x + s] = 1; // expected-remark {{at each launch}}
   for (unsigned s = 1; s < blockDim.x; s *= 2) if (threadIdx.x >= s) tile[threadIdx.x - s] = 1; // expected-remark {{at each launch}}
   p[2 * INDEX - (INDEX & (n - 1))] = 1; // expected-remark {{at each launch}}
+  for (int s = n / 2; s > 0; s >>= 1) tile[2 * threadIdx.x - (threadIdx.x & (s - 1)) + s] = 1; // expected-remark {{at each launch}}
   p[mask >> n & ((1 << n) - 1)] = 1; // expected-remark {{at each launch}}
   p[INDEX * 2654435761U & mask] = 1; // expected-remark {{at each launch}}
 }

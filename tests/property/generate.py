@@ -125,6 +125,20 @@ class Kernel:
             self.lines.append(self.rng.choice(forms))
         self.lines.append("}")
 
+    def butterfly_loop(self) -> None:
+        """The strides and indices of a sorting network."""
+        name, kind = self.fresh(), self.rng.choice(TYPES)
+        size = self.rng.choice(["n", "m", "16", "12", "(1 << (m & 7))", "REGISTER(ntid_x)"])
+        heads = [f"{size}; {name} > 0; {name} {shrink}" for shrink in (">>= 1", ">>= 2", "/= 2", "/= 3")]
+        heads += [f"{first}; {name} < {size}; {name} *= {factor}" for first, factor in ("12", "12", "32", "13")]
+        stride, x = self.rng.choice([name, name, f"({name} / 2)"]), self.value()
+        head = self.rng.choice(heads)
+        takes_remainder = "> 0" in head and self.rng.random() < 0.3
+        low = f"({x} % {name})" if takes_remainder else f"({x} & ({stride} - 1))"
+        index = self.rng.choice([f"2 * {x} - {low}", f"(({x} - {low}) << 2) + {low}"])
+        self.lines.append(f"for ({kind} {name} = {head}) {{ STEP")
+        self.lines.append(f"WRITE(OBJECT_A, a, {index} + {self.rng.choice('013')} * {stride}); }}")
+
     def block(self, depth: int) -> None:
         for _ in range(self.rng.randint(0, 2)):
             self.define()
@@ -161,7 +175,8 @@ def generate(seed: int, count: int) -> str:
         if number % 4:
             kernel.block(rng.randint(1, 4))
         else:
-            kernel.loaded_loop()
+            for _ in range(rng.choice([1, 1, 2])):
+                rng.choice([kernel.loaded_loop, kernel.loaded_loop, kernel.butterfly_loop])()
         lines += [f"KERNEL(kernel{number}) {{", "SHARED int tile[TILE]; int own[OWN]; unsigned long total = 0;"]
         lines += ["int t = REGISTER(tid_x), i = REGISTER(ctaid_x) * REGISTER(ntid_x) + t;", "{", *kernel.lines, "}"]
         lines += ["done: result[1] += total; }"]
