@@ -19,6 +19,11 @@ find_path(CUDA_ROOT include/cuda_runtime_api.h HINTS ENV CUDA_HOME ENV CUDA_PATH
           PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES . targets/x86_64-linux REQUIRED)
 get_filename_component(CUDA_ROOT ${CUDA_ROOT} ABSOLUTE)
 find_path(CUPTI_INCLUDE_DIR cupti.h HINTS ${CUDA_ROOT}/include ${CUDA_ROOT}/extras/CUPTI/include REQUIRED)
+find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExtMem.h HINTS ${CUDA_ROOT}/include)
+if(NOT NVTX_INCLUDE_DIR)
+  message(WARNING "CUDA 12 lacks NVTX's memory interface, so this build will not see pools that are described with it. "
+                  "To have that, set NVTX_INCLUDE_DIR to the headers of a newer NVTX.")
+endif()
 find_path(STB_INCLUDE_DIR stb_ds.h PATH_SUFFIXES stb REQUIRED)
 
 # The libraries of the runtime are linked statically: the machine that runs a program may have none of them.

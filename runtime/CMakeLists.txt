@@ -25,7 +25,12 @@ add_library(gpubounds_report STATIC ${sources})
 target_link_libraries(gpubounds_report PUBLIC runtime_settings)
 
 file(GLOB sources CONFIGURE_DEPENDS host/*.c)
+list(FILTER sources EXCLUDE REGEX "/nvtx\\.c$")
 add_library(gpubounds_rt SHARED ${sources})
+if(NVTX_INCLUDE_DIR)
+  target_sources(gpubounds_rt PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/host/nvtx.c)
+  target_compile_options(gpubounds_rt PRIVATE -DHAS_NVTX_MEMORY "SHELL:-idirafter \"${NVTX_INCLUDE_DIR}\"")
+endif()
 target_link_libraries(gpubounds_rt PRIVATE gpubounds_report)
 target_link_options(gpubounds_rt PRIVATE LINKER:--no-undefined,--exclude-libs,ALL,-Bsymbolic)
 # A launch goes through dozens of small functions in different files.

@@ -114,7 +114,9 @@ static void start(void) {
   is_attached = true;
   blocks_observe((BlockObserver){invalidate_tables, forget_block});
   pthread_atfork(lock_runtime, unlock_runtime, after_fork_in_child);
+#ifdef HAS_NVTX_MEMORY
   offer_nvtx_injection();
+#endif
   start_observer();
 }
 
