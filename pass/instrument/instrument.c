@@ -6,7 +6,7 @@
 #include "guard.h"
 #include "index_checks.h"
 #include "prepare/pointers.h"
-#include "regions.h"
+#include "region_copies.h"
 #include "runaway.h"
 #include "scope.h"
 

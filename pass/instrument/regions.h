@@ -21,9 +21,3 @@ Regions find_regions(Emitter *emitter, const Access *accesses);
 
 // Null if no test stands for this access.
 Value region_test_of(Regions *regions, const Access *access);
-
-// Makes the copies, once the checks are in place, and frees `regions`. Returns whether there were any.
-bool split_regions(Emitter *emitter, Regions *regions);
-
-// Such an array only stays in registers if the loop is unrolled.
-bool indexes_local_array(const Loop *loop);

@@ -1,0 +1,10 @@
+// Gives each region its two copies: one without the checks that its test stands for, and one with them.
+#pragma once
+
+#include "regions.h"
+
+// Makes the copies, once the checks are in place, and frees `regions`. Returns whether there were any.
+bool split_regions(Emitter *emitter, Regions *regions);
+
+// Such an array only stays in registers if the loop is unrolled.
+bool indexes_local_array(const Loop *loop);
