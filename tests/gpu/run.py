@@ -83,18 +83,20 @@ def label_of(case: Case, build: str, fixed: bool, extra: dict[str, str]) -> str:
     return f"{case.name} {build}{' fixed' * fixed}{' under a profiler' * bool(extra)}"
 
 
-def check(case: Case, build: str, fixed: bool, extra: dict[str, str]) -> tuple[str, str]:
+def check(case: Case, build: str, fixed: bool, extra: dict[str, str]) -> str:
     result = run(case.command(build, fixed), extra if fixed else {"GPUBOUNDS_OPTIONS": case.options})
     if result.returncode == SKIPPED:
-        return "skipped", ""
+        return "skipped"
     if fixed:
         problem = f"not clean (exit status {result.returncode})" if result.returncode or result.stderr else None
     else:
         problem = problem_with_report(case, result)
     label = label_of(case, build, fixed, extra)
     if problem:
-        return "failed", f"FAILED {label}: {problem}\n{result.stdout}{result.stderr[:3000]}"
-    return "passed", ""
+        print(f"FAILED {label}: {problem}\n{result.stdout}{result.stderr[:3000]}", flush=True)
+        return "failed"
+    print(f"passed {label}", flush=True)
+    return "passed"
 
 
 def variants(case: Case) -> list[tuple[Case, str, bool, dict[str, str]]]:
@@ -148,10 +150,8 @@ def main() -> int:
     # These fill the GPU's memory, so they cannot share it.
     alone = [test for test in tests if test[0].scenario == "held_blocks_give_way"]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        outcomes = list(pool.map(lambda test: check(*test), [test for test in tests if test not in alone]))
-    outcomes += [check(*test) for test in alone]
-    print("".join(text for _, text in outcomes), end="")
-    states = [state for state, _ in outcomes]
+        states = list(pool.map(lambda test: check(*test), [test for test in tests if test not in alone]))
+    states += [check(*test) for test in alone]
     print(", ".join(f"{states.count(state)} {state}" for state in ("passed", "failed", "skipped")))
     return int("failed" in states)
 
