@@ -5,6 +5,7 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
@@ -123,8 +124,9 @@ LLVMBasicBlockRef shim_fork_region(LLVMValueRef jump, LLVMValueRef condition, LL
   for (llvm::BasicBlock *block : region)
     map[block] = copies.emplace_back(llvm::CloneBasicBlock(block, map, "", block->getParent()));
   llvm::remapInstructionsInBlocks(copies, map);
-  auto *branch = llvm::BranchInst::Create(region[0], copies[0], unwrap(condition));
-  llvm::ReplaceInstWithInst(unwrap<llvm::Instruction>(jump), branch);
+  auto *old = unwrap<llvm::Instruction>(jump);
+  llvm::IRBuilder<>(old).CreateCondBr(unwrap(condition), region[0], copies[0]);
+  old->eraseFromParent();
 
   for (auto [block, copy] : llvm::zip(region, copies))
     for (llvm::BasicBlock *exit : llvm::successors(block))
