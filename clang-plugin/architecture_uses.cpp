@@ -56,7 +56,7 @@ bool ArchitectureUses::affect(const Stmt *statement) {
 }
 
 bool ArchitectureUses::affect(const Decl *declaration) {
-  if (ranges.empty()) return false;
+  if (!exist()) return false;
   if (!answers.try_emplace(declaration, false).second) return answers[declaration];
   const SourceManager &sources = preprocessor.getSourceManager();
   const SourceRange own = sources.getExpansionRange(declaration->getSourceRange()).getAsRange();

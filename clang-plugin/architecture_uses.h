@@ -8,6 +8,7 @@ class ArchitectureUses : public clang::PPCallbacks {
 public:
   explicit ArchitectureUses(const clang::Preprocessor &preprocessor) : preprocessor(preprocessor) {}
 
+  bool exist() const { return !ranges.empty(); }
   // Also through the macros, variables and enumerators that the declaration names.
   bool affect(const clang::Decl *declaration);
 

@@ -79,6 +79,7 @@ CodeGenerator &PrivateCode::generate() {
 
 void PrivateCode::describe_functions(CodeGenerator &host) {
   const std::unique_ptr<MangleContext> mangler(instance.getASTContext().createMangleContext());
+  if (architecture_uses->exist()) host.GetModule()->getOrInsertNamedMetadata(ARCHITECTURE_ATTRIBUTE);
   for (llvm::Function &function : *host.GetModule()) {
     const auto *declaration = dyn_cast_or_null<FunctionDecl>(host.GetDeclForMangledName(function.getName()));
     if (!declaration && function.isDeclaration()) function.addFnAttr(LIBRARY_ATTRIBUTE);
@@ -86,6 +87,8 @@ void PrivateCode::describe_functions(CodeGenerator &host) {
     if (instance.getSourceManager().isInSystemHeader(declaration->getFirstDecl()->getLocation()) ||
         declaration->getBuiltinID() || declaration->isReplaceableGlobalAllocationFunction())
       function.addFnAttr(LIBRARY_ATTRIBUTE);
+    if (declaration->hasAttr<CUDADeviceAttr>() && !declaration->hasAttr<CUDAHostAttr>())
+      function.addFnAttr(DEVICE_ATTRIBUTE);
     if (declaration->hasAttr<CUDAGlobalAttr>()) {
       std::string name = declaration->getNameAsString();
       llvm::raw_string_ostream out(name);

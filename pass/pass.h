@@ -16,9 +16,11 @@ extern "C" {
 #define VARIABLE_ANNOTATION "gpubounds.variable "
 
 // Attributes of the host's functions.
-#define LIBRARY_ATTRIBUTE "gpubounds.library"           // It is from a system header.
-#define KERNEL_ATTRIBUTE "gpubounds.kernel"             // It launches the kernel that the value names.
-#define ARCHITECTURE_ATTRIBUTE "gpubounds.architecture" // The host's compiler run reads it differently.
+#define LIBRARY_ATTRIBUTE "gpubounds.library" // It is from a system header.
+#define KERNEL_ATTRIBUTE "gpubounds.kernel"   // It launches the kernel that the value names.
+#define DEVICE_ATTRIBUTE "gpubounds.device"   // Only the device can call it.
+// The host's compiler run reads it differently. As named metadata, it says so of any part of the file.
+#define ARCHITECTURE_ATTRIBUTE "gpubounds.architecture"
 
 typedef struct {
   const char *function; // Mangled.

@@ -45,7 +45,9 @@ static bool write_lines(Findings findings, Output output) {
     else
       render_record((TextStyle){out, wants_colour(fileno(out)), output.is_full}, record);
   }
-  render_totals(out, findings.records, findings.unrecorded);
+  // "0 errors" would read as a pass.
+  if (findings.is_complete || json_length(findings.records) || findings.unrecorded)
+    render_totals(out, findings.records, findings.unrecorded);
   return !fclose(out);
 }
 

@@ -77,6 +77,6 @@ void write_record(Unit *unit, const Finding *finding) {
   json_object_put(record);
 }
 
-void finish_records(const Compiler *compiler) {
-  if (compiler->records_path) add_line(compiler, "");
+void finish_records(const Compiler *compiler, bool host_may_fail) {
+  if (compiler->records_path) add_line(compiler, host_may_fail ? "true" : "false");
 }

@@ -5,5 +5,6 @@
 
 // Adds one line of JSON to the file at the compiler's `records_path`.
 void write_record(Unit *unit, const Finding *finding);
-// Adds an empty line, so that the file exists and shows that the code was examined.
-void finish_records(const Compiler *compiler);
+// Adds the last line, which shows that the code was examined: `true` if the file may yet fail to compile for
+// the host, else `false`.
+void finish_records(const Compiler *compiler, bool host_may_fail);

@@ -3,6 +3,7 @@
 #include "device/every_time.h"
 #include "device/witness.h"
 #include "host/host_code.h"
+#include "host/sides.h"
 #include "records.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -18,6 +19,7 @@ struct Warner {
   Walk host;
   Memo warned;
   long effort;
+  bool host_may_fail;
 };
 
 static bool is_off(const Unit *unit) { return unit->compiler->silenced_kinds == UINT32_MAX; }
@@ -27,6 +29,7 @@ Warner *warner_create(Unit *unit) {
   if (!warner) abort();
   *warner = (Warner){.unit = unit, .effort = FIRST_EFFORT};
   LLVMModuleRef host_code = is_off(unit) ? NULL : unit->compiler->host_code(unit->compiler);
+  warner->host_may_fail = !host_code || sides_may_differ(host_code);
   if (!host_code) return warner;
   warner->host_unit = unit_open(host_code, unit->compiler);
   warner->host = walk_host_code(&warner->host_unit);
@@ -35,7 +38,7 @@ Warner *warner_create(Unit *unit) {
 }
 
 void warner_destroy(Warner *warner) {
-  finish_records(warner->unit->compiler);
+  finish_records(warner->unit->compiler, warner->host_may_fail);
   walk_destroy(&warner->host);
   if (warner->host_unit.module) unit_close(&warner->host_unit);
   hmfree(warner->warned);

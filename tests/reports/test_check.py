@@ -90,6 +90,25 @@ class Check(InFolder):
         self.assertFalse(document["runs"][0]["invocations"][0]["executionSuccessful"])
         self.assertEqual(len(document["runs"][0]["results"]), 2)
 
+    def test_a_file_that_fails_only_for_the_host_is_no_pass_either(self):
+        sources = {
+            "hidden.cu": "#ifndef __CUDA_ARCH__\nint x = ;\n#endif\n",
+            "missing.cu": "#if __CUDA_ARCH__ >= 700\n__global__ void k() {}\n#endif\nvoid f() { k<<<1, 1>>>(); }\n",
+            "call.cu": "__device__ int own();\n__host__ __device__ int both() { return own(); }\n",
+            "barrier.cu": "__host__ __device__ void both() { __syncthreads(); }\n",
+            "assembly.cu": 'void f(long x) { asm("" : : "l"(x), "h"((short)x)); }\n',
+        }
+        for name, text in sources.items():
+            self.write(name, text)
+        for flag in ("-arch=sm_90", "--cuda-gpu-arch=sm_90"):
+            result = self.check(*sources, "--", flag)
+            self.assertEqual((result.returncode, result.stdout), (2, ""))
+            self.assertEqual(result.stderr.count("when compiling for host"), len(sources), result.stderr)
+        for flag in ("-ptx", "--cuda-device-only"):
+            self.assertEqual(self.check("hidden.cu", "--", flag).returncode, 0, flag)
+        self.write("a b.cu", "#ifndef __CUDA_ARCH__\nint x;\n#endif\n" + PROGRAM)
+        self.assertEqual(len(self.places(self.check("--format=json", "a b.cu", "--", "-DCOUNT=31"))), 2)
+
     def test_what_it_cannot_check_is_refused(self):
         for arguments in ([], ["-p", "build"], ["-DX", "a b.cu"], ["-j0", "a b.cu"], ["--diff", "HEAD", "a b.cu"]):
             self.assertEqual(self.check(*arguments).returncode, 2, arguments)

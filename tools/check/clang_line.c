@@ -40,7 +40,7 @@ static const char *newest_in(const char *list, const char *newest) {
   return newest;
 }
 
-Words command_for_clang(const Toolchain *toolchain, Words flags) {
+Words command_for_clang(const Toolchain *toolchain, Words flags, const char *side_flag) {
   static const char *const dropped_with_value[] = {
       "-o", "-x", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics", NULL};
   static const char *const dropped[] = {"-c",
@@ -67,7 +67,7 @@ Words command_for_clang(const Toolchain *toolchain, Words flags) {
     else if (!is_any_of(flag, dropped) && !has_any_prefix(flag, dropped_prefixes) && !loads_plugin)
       arrput(command, flag);
   }
-  ADD_WORDS(command, "--cuda-device-only",
+  ADD_WORDS(command, side_flag,
             format("--cuda-gpu-arch=%s", architecture ? architecture : format("sm_%d", OLDEST_ARCHITECTURE)),
             "-x", "cuda");
   return command;

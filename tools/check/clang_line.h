@@ -7,5 +7,6 @@
 bool has_clang_flag(Words flags);
 bool is_cuda_for_clang(Words flags, const char *source);
 
-// Clang for the device code of the newest architecture, with no flag that writes a file. Add a source.
-Words command_for_clang(const Toolchain *toolchain, Words flags);
+// Clang for the side that `side_flag` names and the newest architecture, with no flag that writes a file. Add
+// a source.
+Words command_for_clang(const Toolchain *toolchain, Words flags, const char *side_flag);

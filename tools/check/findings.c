@@ -11,11 +11,12 @@
 static const char *const stacks[] = {"stack", "launch_stack", "allocation_stack", "free_stack"};
 enum { STACK_COUNT = sizeof stacks / sizeof *stacks };
 
+bool asks_for_host_run(const char *lines) { return lines && has_suffix(lines, "true\n"); }
+
 bool add_records(Json *records, char *lines, const char *folder) {
   for (const char *line = NULL; (line = strsep(&lines, "\n"));) {
-    if (!*line) continue;
     Json *record = json_tokener_parse(line);
-    if (!record) return false;
+    if (!json_object_is_type(record, json_type_object)) return json_object_is_type(record, json_type_boolean);
     // Each job may reach one header by another path.
     for (int i = 0; i < STACK_COUNT; ++i)
       FOR_ELEMENTS(frame, json_at(record, stacks[i]))
@@ -23,7 +24,7 @@ bool add_records(Json *records, char *lines, const char *folder) {
           json_put_text(frame, "file", shortest_path(path_from(folder, json_text_at(frame, "file"))));
     complete_static_record(json_append(records, record));
   }
-  return true;
+  return false;
 }
 
 static bool touches(const Json *record, Changes *changes) {

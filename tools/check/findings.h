@@ -4,7 +4,10 @@
 #include "changes.h"
 #include "report/suppressions.h"
 
-// `lines` has one record on each, with paths that start from `folder`. Returns false if one is not JSON.
+// Whether the plugin's last line says that the file may yet fail to compile for the host.
+bool asks_for_host_run(const char *lines);
+// `lines` has one record on each but the last, with paths that start from `folder`. Returns false if they are
+// cut off.
 bool add_records(Json *records, char *lines, const char *folder);
 
 // A new array without repeats and suppressed records. With `changes`, it has only those that touch them.

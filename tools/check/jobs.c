@@ -3,7 +3,7 @@
 #include "clang_line.h"
 #include "commands.h"
 #include "documents.h"
-#include "nvcc/translation.h"
+#include "nvcc/compile.h"
 #include "paths.h"
 #include "support/files.h"
 
@@ -25,18 +25,30 @@ static const Toolchain *toolchain_of(const char *nvcc) {
   return &shgetp(known, key)->value;
 }
 
-// Returns null, and sets `problem`, if the line cannot be translated.
-static Words command_for_nvcc(const NvccLine *line, const char *nvcc, const char **problem) {
+// This and the next give a job that still lacks its source.
+static Job job_for_nvcc(const NvccLine *line, const char *nvcc) {
   const Toolchain *toolchain = toolchain_of(nvcc);
   Translation translation = translate_nvcc_line(line, toolchain);
-  *problem = translation.problem;
-  return *problem ? NULL : side_command(toolchain, &translation, &arrlast(translation.targets));
+  if (translation.problem) return (Job){.problem = translation.problem};
+  bool has_host_side = phase_of(line) < PTX || phase_of(line) > FATBIN;
+  return (Job){.commands = {side_command(toolchain, &translation, &arrlast(translation.targets)),
+                            has_host_side ? side_command(toolchain, &translation, NULL) : NULL}};
 }
 
-static Job job_for(const char *source, const char *folder, Words command, const char *problem) {
-  Job job = {.source = shortest_path(path_from(folder, source)), .folder = folder, .problem = problem};
-  add_all(&job.command, command);
-  arrput(job.command, *source == '-' ? format("./%s", source) : source);
+static Job job_for_clang(Words flags) {
+  const Toolchain *toolchain = toolchain_of(NULL);
+  bool has_host_side = !has_word(flags, "--cuda-device-only") && !has_word(flags, "--offload-device-only");
+  return (Job){.commands = {command_for_clang(toolchain, flags, "--cuda-device-only"),
+                            has_host_side ? command_for_clang(toolchain, flags, "--cuda-host-only") : NULL}};
+}
+
+static Job with_source(Job pattern, const char *source, const char *folder) {
+  Job job = {
+      .source = shortest_path(path_from(folder, source)), .folder = folder, .problem = pattern.problem};
+  for (Side side = 0; side < SIDE_COUNT && pattern.commands[side]; ++side) {
+    add_all(&job.commands[side], pattern.commands[side]);
+    arrput(job.commands[side], *source == '-' ? format("./%s", source) : source);
+  }
   if (!exists(path_from(folder, source))) job.problem = strerror(errno);
   return job;
 }
@@ -46,11 +58,10 @@ Job *jobs_for_files(Words files, Words flags) {
   ADD_WORDS(for_nvcc, "--forward-unknown-to-host-compiler");
   add_all(&for_nvcc, flags);
   NvccLine line = read_nvcc_line(for_nvcc, NULL);
-  const char *problem = NULL;
-  Words command = has_clang_flag(flags) ? NULL : command_for_nvcc(&line, NULL, &problem);
-  if (!command) command = command_for_clang(toolchain_of(NULL), flags);
+  Job pattern = has_clang_flag(flags) ? job_for_clang(flags) : job_for_nvcc(&line, NULL);
+  if (pattern.problem) pattern = job_for_clang(flags);
   Job *jobs = NULL;
-  FOR_EACH(file, files) arrput(jobs, job_for(*file, NULL, command, NULL));
+  FOR_EACH(file, files) arrput(jobs, with_source(pattern, *file, NULL));
   return jobs;
 }
 
@@ -82,8 +93,7 @@ static void add_entry(Job **jobs, Words words, const char *source, const char *f
     if (is_nvcc || *words[i] == '-' || !is_same_file(path_from(folder, words[i]), path_from(folder, source)))
       arrput(flags, words[i]);
   if (!is_nvcc) {
-    if (is_cuda_for_clang(flags, source))
-      arrput(*jobs, job_for(source, folder, command_for_clang(toolchain_of(NULL), flags), NULL));
+    if (is_cuda_for_clang(flags, source)) arrput(*jobs, with_source(job_for_clang(flags), source, folder));
     return;
   }
   NvccLine line = read_nvcc_line(flags, folder);
@@ -91,10 +101,8 @@ static void add_entry(Job **jobs, Words words, const char *source, const char *f
   bool is_cuda = line.problem;
   FOR_EACH(each, sources) is_cuda |= is_same_file(path_from(folder, *each), path_from(folder, source));
   if (!is_cuda) return;
-  const char *problem = NULL;
-  Words command =
-      command_for_nvcc(&line, strchr(compiler, '/') ? path_from(folder, compiler) : compiler, &problem);
-  arrput(*jobs, job_for(source, folder, command, problem));
+  Job pattern = job_for_nvcc(&line, strchr(compiler, '/') ? path_from(folder, compiler) : compiler);
+  arrput(*jobs, with_source(pattern, source, folder));
 }
 
 static bool is_header(const char *file) {

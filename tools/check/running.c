@@ -14,15 +14,47 @@ static const char *scratch_file(ptrdiff_t job, const char *kind) {
   return format("%s/%td.%s", scratch_folder(), job, kind);
 }
 
-static pid_t start_job(Job *jobs, ptrdiff_t index, Words plugin_options) {
-  Job *job = &jobs[index];
+typedef struct {
+  ptrdiff_t job;
+  Side side;
+} Run;
+
+typedef struct {
+  Job *jobs;
+  Words plugin_options;
+  struct {
+    pid_t key;
+    Run value;
+  } *running;
+} Runner;
+
+static void start_run(Runner *runner, Run run) {
+  Job *job = &runner->jobs[run.job];
+  Words *command = &job->commands[run.side];
+  if (job->problem || !*command) return;
   // The build's other warnings are not this command's business, and its -Werror must not stop it.
-  ADD_WORDS(job->command, "-fsyntax-only", "-w", "-fplugin-arg-gpubounds-warnings-only",
-            format("-fplugin-arg-gpubounds-records=%s", scratch_file(index, "records")));
-  FOR_EACH(option, plugin_options) arrput(job->command, format("-fplugin-arg-gpubounds-%s", *option));
-  pid_t process = job->problem ? -1 : start_process(job->command, job->folder, scratch_file(index, "log"));
-  if (process < 0 && !job->problem) job->problem = "Clang did not start";
-  return process;
+  ADD_WORDS(*command, "-fsyntax-only", "-w", "-fplugin-arg-gpubounds-warnings-only",
+            format("-fplugin-arg-gpubounds-records=%s", scratch_file(run.job, "records")));
+  FOR_EACH(option, runner->plugin_options) arrput(*command, format("-fplugin-arg-gpubounds-%s", *option));
+  pid_t process = start_process(*command, job->folder, scratch_file(run.job, "log"));
+  if (process < 0)
+    job->problem = "Clang did not start";
+  else
+    hmput(runner->running, process, run);
+}
+
+// The device's run reads the host's code too, so most files need no second one.
+static void finish_next_run(Runner *runner) {
+  int status = 0;
+  pid_t process = wait_for_process(-1, &status);
+  if (process < 0) err(EXIT_TROUBLE, "cannot wait for Clang");
+  if (hmgeti(runner->running, process) < 0) return;
+  Run run = hmget(runner->running, process);
+  (void)hmdel(runner->running, process);
+  if (status)
+    runner->jobs[run.job].problem = status > KILLED_BY_SIGNAL ? "Clang was killed" : "it does not compile";
+  else if (run.side == FOR_DEVICE && asks_for_host_run(read_file(scratch_file(run.job, "records"), NULL)))
+    start_run(runner, (Run){run.job, FOR_HOST});
 }
 
 static void show_progress(ptrdiff_t done, ptrdiff_t count) {
@@ -32,27 +64,16 @@ static void show_progress(ptrdiff_t done, ptrdiff_t count) {
 }
 
 static void run_all(Job *jobs, Words plugin_options, long parallel_limit) {
-  struct {
-    pid_t key;
-    Job *value;
-  } *running = NULL;
-  for (ptrdiff_t started = 0; started < arrlen(jobs) || hmlen(running);) {
-    show_progress(started - hmlen(running), arrlen(jobs));
-    if (started < arrlen(jobs) && hmlen(running) < parallel_limit) {
-      pid_t process = start_job(jobs, started, plugin_options);
-      if (process > 0) hmput(running, process, &jobs[started]);
-      ++started;
-      continue;
-    }
-    int status = 0;
-    pid_t process = wait_for_process(-1, &status);
-    if (process < 0) err(EXIT_TROUBLE, "cannot wait for Clang");
-    Job *job = hmget(running, process);
-    if (job && status) job->problem = status > KILLED_BY_SIGNAL ? "Clang was killed" : "it does not compile";
-    (void)hmdel(running, process);
+  Runner runner = {jobs, plugin_options, NULL};
+  for (ptrdiff_t started = 0; started < arrlen(jobs) || hmlen(runner.running);) {
+    show_progress(started - hmlen(runner.running), arrlen(jobs));
+    if (started < arrlen(jobs) && hmlen(runner.running) < parallel_limit)
+      start_run(&runner, (Run){started++, FOR_DEVICE});
+    else
+      finish_next_run(&runner);
   }
   show_progress(0, 0);
-  hmfree(running);
+  hmfree(runner.running);
 }
 
 Findings run_jobs(Job *jobs, Words plugin_options, long parallel_limit) {
