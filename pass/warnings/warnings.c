@@ -10,8 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-// In values evaluated. Each search adds to the unit's effort and spends from it, which keeps the time linear.
-enum { FIRST_EFFORT = 1000000, EFFORT_PER_SEARCH = 1000, SEARCH_EFFORT_LIMIT = 100000 };
+// In values evaluated. All searches spend the unit's effort, and only the first few for an access add to it.
+// So the time stays linear, however often a kernel is launched.
+enum {
+  FIRST_EFFORT = 1000000,
+  EFFORT_PER_SEARCH = 1000,
+  SEARCH_EFFORT_LIMIT = 100000,
+  EARNING_SEARCH_LIMIT = 4
+};
 
 struct Warner {
   Unit *unit;
@@ -19,6 +25,7 @@ struct Warner {
   Walk host;
   Memo warned;
   long effort;
+  unsigned searches; // For the present access.
   bool host_may_fail;
 };
 
@@ -70,7 +77,8 @@ static bool is_suspect(Setting *setting, Check check, bool is_alignment) {
 static bool search(Warner *warner, Inquiry inquiry, const Access *access, Check check, bool is_alignment,
                    Finding *finding) {
   if (!is_suspect(inquiry.setting, check, is_alignment)) return false;
-  warner->effort += EFFORT_PER_SEARCH;
+  if (warner->searches++ < EARNING_SEARCH_LIMIT) warner->effort += EFFORT_PER_SEARCH;
+  if (!warner->effort) return false;
   long effort = warner->effort < SEARCH_EFFORT_LIMIT ? warner->effort : SEARCH_EFFORT_LIMIT;
   inquiry.effort = effort;
   inquiry.member = check.root && is_member_marker(check.root) ? check.root : NULL;
@@ -131,6 +139,7 @@ static void examine(Warner *warner, Setting *anywhere, Setting *launches, const 
   Stack release = {0};
   const Finding blank = {.stack = &stack, .flags = access->shape.flags, .alignment = access->shape.alignment};
   Finding finding = blank;
+  warner->searches = 0;
   if (find_in_any_launch(warner, anywhere, access, &finding, &release) &&
       is_meant_to_run(launches, anywhere, access)) {
     warn_of(warner->unit, &finding, &warner->warned);
