@@ -151,6 +151,10 @@ LLVMBasicBlockRef shim_fork_region(LLVMValueRef jump, LLVMValueRef condition, LL
   return wrap(copies[0]);
 }
 
+bool shim_may_write(LLVMValueRef instruction) {
+  return unwrap<llvm::Instruction>(instruction)->mayWriteToMemory();
+}
+
 bool shim_is_speculatable(LLVMValueRef instruction) {
   return llvm::isSafeToSpeculativelyExecute(unwrap<llvm::Instruction>(instruction));
 }

@@ -35,6 +35,7 @@ LLVMBasicBlockRef shim_gather_edges(LLVMBasicBlockRef *from, unsigned count, LLV
 LLVMBasicBlockRef shim_fork_region(LLVMValueRef jump, LLVMValueRef condition, LLVMBasicBlockRef *blocks,
                                    unsigned count);
 bool shim_is_speculatable(LLVMValueRef instruction);
+bool shim_may_write(LLVMValueRef instruction);
 
 void shim_promote_variables(Simplifier *simplifier, LLVMValueRef function);
 void shim_simplify(Simplifier *simplifier, LLVMValueRef function);

@@ -2,6 +2,7 @@
 
 #include "markers.h"
 #include "pointers.h"
+#include "repeats.h"
 
 enum { MERGE_DEPTH_LIMIT = 4 };
 
@@ -61,5 +62,5 @@ static bool remove_needless_markers(Unit *unit, Value function) {
 void simplify(Unit *unit, Value function) {
   remove_needless_markers(unit, function);
   do shim_simplify(unit->compiler->simplifier, function);
-  while (remove_needless_markers(unit, function));
+  while (remove_needless_markers(unit, function) || merge_repeated_reads(unit, function));
 }

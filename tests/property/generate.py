@@ -63,6 +63,8 @@ class Kernel:
         forms += [f"TOUCH(own, OWN, {index});", f"TOUCH(s.member, 4, {index});"]
         forms += [f"int *row = READ(OBJECT_ROWS, rows, t % 2); if (row) total += READ(OBJECT_ROW, row, {index});"]
         forms += [f"int side = {self.condition(0)}; WRITE(side ? OBJECT_A : OBJECT_P, side ? a : s.p, {index});"]
+        read = f"total += READ({buffer}, {index});"
+        forms += [f"{read} {self.rng.choice(['', f'WRITE({buffer}, {self.expression()});'])} {read}"] * 2
         fields = " ".join(f"total += READ(OBJECT_ROW, at, {self.rng.randint(-1, 3)});" for _ in range(3))
         forms += [f"int *at = READ(OBJECT_ROWS, rows, 0); at += {index}; {fields}"]
         self.lines.append("{ " + self.rng.choice(forms) + " }")

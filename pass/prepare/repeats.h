@@ -1,0 +1,7 @@
+// Merges the reads that one source line makes of one address, as in `x[i] * x[i]` or an expanded macro.
+#pragma once
+
+#include "ir/unit.h"
+
+// The later reads take the first one's value, and its report stands for theirs. Returns whether any did.
+bool merge_repeated_reads(Unit *unit, Value function);
