@@ -32,6 +32,7 @@ set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
 set(PRIVATE_LIBRARY_FOLDER ${PROJECT_BINARY_DIR}/lib/gpubounds)
 file(GLOB COMPILER_HEADERS CONFIGURE_DEPENDS clang-plugin/include/*.h include/*.h)
+set(FIRST_HEADER ${PROJECT_SOURCE_DIR}/clang-plugin/include/first/cuda.h)
 
 set(GPUBOUNDS_WARNINGS -Wall -Wextra)
 if(GPUBOUNDS_WERROR)

@@ -8,6 +8,7 @@ file(MAKE_DIRECTORY ${PRIVATE_LIBRARY_FOLDER})
 foreach(header IN LISTS COMPILER_HEADERS)
   configure_file(${header} ${PRIVATE_LIBRARY_FOLDER}/ COPYONLY)
 endforeach()
+configure_file(${FIRST_HEADER} ${PRIVATE_LIBRARY_FOLDER}/first/cuda.h COPYONLY)
 
 # Compiler caches know a plugin by the bytes of the file that -fplugin names, so those hold a hash of the rest.
 add_custom_command(OUTPUT fingerprint.c DEPENDS gpubounds_plugin ${COMPILER_HEADERS} VERBATIM

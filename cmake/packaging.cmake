@@ -5,6 +5,7 @@ write_basic_package_version_file(GPUBoundsConfigVersion.cmake COMPATIBILITY AnyN
 install(TARGETS gpubounds gpubounds_rt gpubounds_command gpubounds-nvcc LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
 install(TARGETS gpubounds_plugin gpubounds_build LIBRARY DESTINATION lib/gpubounds)
 install(FILES ${COMPILER_HEADERS} DESTINATION lib/gpubounds)
+install(FILES ${FIRST_HEADER} DESTINATION lib/gpubounds/first)
 install(FILES include/gpubounds.h DESTINATION include)
 install(FILES cmake/GPUBoundsConfig.cmake cmake/CheckProject.cmake cmake/enable.cmake
               ${PROJECT_BINARY_DIR}/GPUBoundsConfigVersion.cmake DESTINATION lib/cmake/GPUBounds)

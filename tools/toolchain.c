@@ -117,6 +117,7 @@ Words clang_command(const Toolchain *toolchain) {
   // The plugin adds these to a checked compile, but takes no part in -E and -M.
   ADD_WORDS(command, "-isystem", installed_file("lib/gpubounds"), "-include", "nvcc_compatibility.h",
             "-Xclang", "-internal-isystem", "-Xclang", format("%s/include/cccl", toolchain->toolkit.root));
+  ADD_WORDS(command, "-I", installed_file("lib/gpubounds/first"));
   // Clang knows no CUDA 13, and would write PTX too old for its new architectures.
   if (toolchain->toolkit.major >= 13) ADD_WORDS(command, "--cuda-feature=+ptx90");
   // The headers of CUDA 13.2 need this, and the first releases of Clang 22 lack it.
