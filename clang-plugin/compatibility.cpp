@@ -1,11 +1,11 @@
-// Lets Clang accept code that was written for nvcc: adds include/nvcc_compatibility.h, and what no header can
-// do.
+#include "compatibility.h"
+
 #include "respelling.h"
+#include "tables.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Attr.h>
 #include <clang/Basic/DiagnosticFrontend.h>
-#include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
 #include <clang/Lex/HeaderSearch.h>
 #include <clang/Lex/Preprocessor.h>
@@ -14,6 +14,10 @@
 #include <clang/Sema/Sema.h>
 #include <dlfcn.h>
 #include <llvm/Support/Path.h>
+
+bool stands_in_for_nvcc(const clang::CompilerInstance &instance) {
+  return llvm::is_contained(instance.getPreprocessorOpts().Includes, "nvcc_compatibility.h");
+}
 
 namespace {
 
@@ -109,17 +113,18 @@ class Action : public clang::PluginASTAction {
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &instance,
                                                         llvm::StringRef /*file*/) override {
-    if (instance.getLangOpts().CUDA) {
-      if (!instance.getPreprocessorOpts().ImplicitPCHInclude.empty())
-        instance.getDiagnostics().Report(clang::diag::err_fe_backend_plugin)
-            << "gpubounds: the code in a precompiled header would not be fully checked; build CUDA files "
-               "without one";
-      // The header changes which overload a call finds, and with that the object code.
-      if (!llvm::is_contained(instance.getFrontendOpts().PluginArgs["gpubounds"], "warnings-only"))
-        add_header(instance);
-      instance.getPreprocessor().addPPCallbacks(std::make_unique<Respeller>(instance));
-    }
-    return std::make_unique<clang::ASTConsumer>();
+    if (!instance.getLangOpts().CUDA) return std::make_unique<clang::ASTConsumer>();
+    if (!instance.getPreprocessorOpts().ImplicitPCHInclude.empty())
+      instance.getDiagnostics().Report(clang::diag::err_fe_backend_plugin)
+          << "gpubounds: the code in a precompiled header would not be fully checked; build CUDA files "
+             "without one";
+    instance.getPreprocessor().addPPCallbacks(std::make_unique<Respeller>(instance));
+    // The rest changes the object code: the header, for one, changes which overload a call finds.
+    if (!llvm::is_contained(instance.getFrontendOpts().PluginArgs["gpubounds"], "warnings-only"))
+      add_header(instance);
+    else if (!stands_in_for_nvcc(instance))
+      return std::make_unique<clang::ASTConsumer>();
+    return create_table_mover();
   }
 };
 

@@ -1,10 +1,10 @@
 // The entry point of `-fplugin=gpubounds.so`: reads the options, and attaches the annotator and the pass.
 #include "annotator.h"
 #include "clang_compiler.h"
+#include "compatibility.h"
 
 #include <clang/Frontend/FrontendPluginRegistry.h>
 #include <clang/Lex/Preprocessor.h>
-#include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -35,11 +35,6 @@ bool instruments(const ClangCompiler &compiler) {
          compiler.instance.getFrontendOpts().ProgramAction != clang::frontend::ParseSyntaxOnly;
 }
 
-// That header leaves marks which the pass must turn into code, even if it adds no checks.
-bool stands_in_for_nvcc(const clang::CompilerInstance &instance) {
-  return llvm::is_contained(instance.getPreprocessorOpts().Includes, "nvcc_compatibility.h");
-}
-
 void attach_pass(const std::shared_ptr<ClangCompiler> &compiler) {
   compiler->instance.getCodeGenOpts().PassBuilderCallbacks.emplace_back(
       [compiler](llvm::PassBuilder &builder) {
@@ -67,6 +62,7 @@ class Action : public clang::PluginASTAction {
     preprocessor.setPredefines(
         (compiler->only_warns ? "#define __GPUBOUNDS_WARNINGS_ONLY__ 1\n" : "#define __GPUBOUNDS__ 1\n") +
         preprocessor.getPredefines());
+    // The compatibility header leaves marks which the pass must turn into code, even if it adds no checks.
     if (instruments(*compiler) || stands_in_for_nvcc(instance)) attach_pass(compiler);
     if (!instruments(*compiler)) return std::make_unique<clang::ASTConsumer>();
     clang::CodeGenOptions &code = instance.getCodeGenOpts();

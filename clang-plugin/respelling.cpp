@@ -14,7 +14,7 @@ bool may_need_respelling(llvm::StringRef text) {
       if (const llvm::StringRef rest = text.substr(at + 2);
           rest.ltrim().size() != rest.size() && rest.ltrim().starts_with(shift.take_front()))
         return true;
-  return text.contains("asm");
+  return text.contains("asm") || text.contains("unroll") || text.contains("__shared__");
 }
 
 std::vector<llvm::StringRef> tokens_of(llvm::StringRef text, const clang::LangOptions &language) {
@@ -67,6 +67,35 @@ void mend_assembly(Tokens tokens, std::vector<Edit> &edits) {
   }
 }
 
+// In a function, Clang refuses the __device__ that may stand beside __shared__.
+void drop_device_beside_shared(Tokens tokens, std::vector<Edit> &edits) {
+  for (size_t i = 1; i + 1 < tokens.size(); ++i)
+    if (tokens[i] == "__device__" && (tokens[i - 1] == "__shared__" || tokens[i + 1] == "__shared__"))
+      edits.push_back({tokens[i].begin(), tokens[i].size(), "          "});
+}
+
+bool is_unroll_pragma(Tokens tokens) {
+  return tokens.size() > 3 && tokens[0] == "#" && tokens[1] == "pragma" && tokens[2] == "unroll";
+}
+
+// Any other name may be a macro for a loop.
+bool is_certainly_no_loop(Tokens tokens) {
+  static constexpr llvm::StringLiteral starts[] = {"{",        "}",     "if",     "switch",
+                                                   "return",   "const", "auto",   "int",
+                                                   "unsigned", "float", "double", "__syncthreads"};
+  return is_unroll_pragma(tokens) || (tokens.size() > 1 && (llvm::is_contained(starts, tokens[0]) ||
+                                                            (tokens[1] == "[" && tokens[0] != "[") ||
+                                                            tokens[1] == "=" || tokens[1] == "+="));
+}
+
+// nvcc ignores the pragma unless a loop follows. Clang ignores one that it does not know.
+void drop_stray_unroll(Tokens tokens, std::vector<Edit> &edits) {
+  const char *line_end = tokens[2].end() + strcspn(tokens[2].end(), "\n");
+  if (is_certainly_no_loop(
+          tokens.drop_while([line_end](llvm::StringRef token) { return token.begin() < line_end; })))
+    edits.push_back({tokens[2].begin(), 1, "_"});
+}
+
 } // namespace
 
 std::optional<std::string> respell(llvm::StringRef text, const clang::LangOptions &language) {
@@ -74,8 +103,11 @@ std::optional<std::string> respell(llvm::StringRef text, const clang::LangOption
   const std::vector<llvm::StringRef> tokens = tokens_of(text, language);
   std::vector<Edit> edits;
   join_launch_brackets(tokens, edits);
-  for (size_t i = 0; i < tokens.size(); ++i)
-    if (tokens[i].trim('_') == "asm") mend_assembly(Tokens(tokens).drop_front(i + 1), edits);
+  drop_device_beside_shared(tokens, edits);
+  for (Tokens rest = tokens; !rest.empty(); rest = rest.drop_front()) {
+    if (rest.front().trim('_') == "asm") mend_assembly(rest.drop_front(), edits);
+    if (is_unroll_pragma(rest)) drop_stray_unroll(rest, edits);
+  }
   if (edits.empty()) return {};
   llvm::sort(edits, [](const Edit &left, const Edit &right) { return left.at < right.at; });
   std::string changed;

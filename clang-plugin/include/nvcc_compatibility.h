@@ -5,12 +5,17 @@
 
 // nvcc accepts all these. They stay off for the whole file.
 #pragma clang diagnostic ignored "-Wregister"
+#pragma clang diagnostic ignored "-Wreturn-mismatch"
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
 #pragma clang diagnostic ignored "-Wreserved-user-defined-literal"
 #pragma clang diagnostic ignored "-Wmissing-template-arg-list-after-template-kw"
 #pragma clang diagnostic ignored "-Wvla-cxx-extension"
 #pragma clang diagnostic ignored "-Wunknown-pragmas"
 #pragma clang diagnostic ignored "-Wpass-failed"
+
+// Clang's has no value, which breaks `#if __CUDACC__`.
+#undef __CUDACC__
+#define __CUDACC__ 1
 
 #include <assert.h>
 #include <math.h>

@@ -21,6 +21,19 @@ template <class _Type> union __bits {
 };
 } // namespace __gpubounds
 
+__GPUBOUNDS_DEVICE int __signbit(double __x) { return __builtin_signbit(__x); }
+extern "C" __device__ inline unsigned __nv_isGridConstant_impl(const void *__at) {
+  unsigned __result;
+  asm("{ .reg .pred p; isspacep.param p, %1; selp.u32 %0, 1, 0, p; }" : "=r"(__result) : "l"(__at));
+  return __result;
+}
+#if CUDA_VERSION >= 12080
+__GPUBOUNDS_DEVICE float __tanhf(float __x) {
+  asm("tanh.approx.f32 %0, %0;" : "+f"(__x));
+  return __x;
+}
+#endif
+
 // An operand takes its type from the address.
 #define __GPUBOUNDS_OPERAND typename __gpubounds::__same<_Type>::__type
 

@@ -1,6 +1,7 @@
 // Clang includes cuda.h into every CUDA file, and nvcc does not. This is found before a project's own header
 // of that name, and gives Clang the toolkit's: only its folder has crt/.
-#if defined(__CLANG_CUDA_RUNTIME_WRAPPER_H__) && !defined(__GPUBOUNDS_NVCC_COMPATIBILITY_H)
+#if defined(__CLANG_CUDA_RUNTIME_WRAPPER_H__) && !defined(__GPUBOUNDS_NVCC_COMPATIBILITY_H) &&               \
+    __has_include(<crt/../cuda.h>)
 #include <crt/../cuda.h>
 #else
 #pragma clang diagnostic push
