@@ -146,6 +146,16 @@ static Known special_register(Trial *trial, Value call, const char *name) {
                  wrapped(range_in_setting(setting, bound(setting->analysis, poly, NULL)), LLVMTypeOf(call))};
 }
 
+// As in `for (i = start; i < start + n; ++i)`, where both ends move with the block or the thread.
+static bool has_one_length_for_all(const Inquiry *inquiry, Value index, Value limit) {
+  Analysis *analysis = inquiry->setting->analysis;
+  const Loop *loop = LLVMIsAPHINode(index) ? loop_headed_by(analysis, block_of(index)) : NULL;
+  if (!loop || !inquiry->chooses_thread) return false;
+  FOR_TERMS(term, difference(analysis, poly_of(analysis, limit), poly_of(analysis, index)))
+    if (term_varies(term) && term->variable != counter_of(analysis, loop)->variable) return false;
+  return true;
+}
+
 // A count that is not known is taken to be at least one: `i < n` holds where the index `i` is zero.
 static Known compared(Trial *trial, Value comparison) {
   Known result = compute(&trial->evaluator, comparison);
@@ -153,9 +163,10 @@ static Known compared(Trial *trial, Value comparison) {
   if (range_is_single(result.range) || !is_integer(operand(comparison, 0))) return result;
   for (int side = 0; side < 2 && predicate > LLVMIntNE; ++side) {
     Value index = operand(comparison, side);
+    Value limit = operand(comparison, 1 - side);
     if (known_equals(value_in_trial(trial, index), known_number(0)) &&
         !is_beyond_choice(trial->inquiry, index) &&
-        is_beyond_choice(trial->inquiry, operand(comparison, 1 - side)))
+        (is_beyond_choice(trial->inquiry, limit) || has_one_length_for_all(trial->inquiry, index, limit)))
       return known_number(compares_less(comparison) == !side);
   }
   return result;

@@ -160,3 +160,15 @@ void with_callers() {
   for (int i = 0; i < 3; ++i) repeated<<<1, i + 1>>>(x); // expected-note {{launched here}}
 }
 void one_caller() { with_callers(); }
+
+__global__ void tiled(const float *a, const int *lengths, int width) {
+  __shared__ float tile[16];
+  int first = blockIdx.x * width;
+  for (int at = first; at <= first + width - 1; at += 16) tile[threadIdx.x] = a[at]; // expected-warning {{leaves 'tile', which has 64 bytes, by thread (16,0,0)}}
+  for (int at = first; at < first + lengths[threadIdx.x]; at += 16) tile[threadIdx.x] = a[at];
+  for (int at = first; at < first + width - (int)threadIdx.x; at += 16) tile[threadIdx.x] = a[at];
+}
+void tile_too_small(const float *a, const int *lengths) {
+  tiled<<<4, 32>>>(a, lengths, unknown()); // expected-note {{launched here}}
+  tiled<<<4, 16>>>(a, lengths, unknown());
+}
