@@ -107,3 +107,18 @@ SCENARIO(spellings_and_host_arithmetic) {
   REQUIRE(min(-1, 1U) == 1 && max(NAN, 2.0) == 2 && isfinite(1.0F) && rsqrtf(4) == 0.5F && cospi(3.0) == -1);
   REQUIRE(time(nullptr) > 0);
 }
+
+#if CUDA_VERSION < 12080
+#define __tanhf tanhf
+#endif
+constexpr int TABLE_LENGTH = 20000; // More than constant memory holds.
+__device__ const float large_table[TABLE_LENGTH] = {0, 20};
+__global__ void use_large_table(float *p, int i) {
+  const float square = large_table[i] * large_table[i]; // BUG: out-of-bounds
+  *p = square + roundf(__tanhf(large_table[threadIdx.x + 1])) + float(__isGridConstant(p));
+}
+SCENARIO(table_beyond_constant_memory) {
+  Buffer<float> p(1);
+  use_large_table<<<1, 1>>>(p, TABLE_LENGTH - fixed);
+  REQUIRE(p.read()[0] == 1);
+}
