@@ -151,6 +151,8 @@ bool instrument_function(Emitter *emitter, const Access *accesses, const ScopedC
   bool has_regions = split_regions(emitter, &regions);
   (has_regions ? shim_simplify : shim_promote_variables)(emitter->unit->compiler->simplifier,
                                                          emitter->function);
+  // Promotion splits variables, and ptxas fails on the debug information of a part that stays in memory.
+  shim_drop_fragment_declarations(emitter->function);
 
   arrfree(tests);
   arrfree(open_loops);

@@ -168,6 +168,14 @@ void shim_simplify(Simplifier *simplifier, LLVMValueRef function) {
              llvm::SimplifyCFGPass());
 }
 
+void shim_drop_fragment_declarations(LLVMValueRef function) {
+  for (llvm::BasicBlock &block : *unwrap<llvm::Function>(function))
+    for (llvm::Instruction &instruction : block)
+      for (llvm::DbgVariableRecord &record :
+           llvm::make_early_inc_range(llvm::filterDbgVars(instruction.getDbgRecordRange())))
+        if (record.isDbgDeclare() && record.getFragment()) record.eraseFromParent();
+}
+
 void shim_keep_linkage_name(LLVMValueRef function) {
   auto *value = unwrap<llvm::Function>(function);
   llvm::DISubprogram *subprogram = value->getSubprogram();

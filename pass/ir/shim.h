@@ -40,6 +40,8 @@ bool shim_may_write(LLVMValueRef instruction);
 void shim_promote_variables(Simplifier *simplifier, LLVMValueRef function);
 void shim_simplify(Simplifier *simplifier, LLVMValueRef function);
 
+// Removes the debug records that place only a part of a variable in memory.
+void shim_drop_fragment_declarations(LLVMValueRef function);
 // Records the function's mangled name in its debug information, where line tables leave it out.
 void shim_keep_linkage_name(LLVMValueRef function);
 const char *shim_function_name_at(LLVMMetadataRef location, size_t *length);
