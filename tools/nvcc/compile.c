@@ -56,6 +56,7 @@ const char *output_for(const Compilation *compilation, const char *source) {
 
 // Runs as many at a time as --threads allows.
 static void run_steps(const Job *job, Words *commands) {
+  enum { PTXAS_FAILURE = 255 };
   bool is_dry = has_option(job->line, "dryrun");
   long limit =
       has_option(job->line, "jobserver") ? 1 : strtol(option_value(job->line, "threads", "1"), NULL, 10);
@@ -74,7 +75,7 @@ static void run_steps(const Job *job, Words *commands) {
     }
     if (!failure) failure = status;
   }
-  if (failure && failure < CANNOT_RUN)
+  if (failure && (failure < CANNOT_RUN || failure == PTXAS_FAILURE))
     warnx("if nvcc itself accepts %s, leave the file to it with `gpubounds build --unchecked FILE` or "
           "--gpubounds-unchecked=FILE",
           job->source);
