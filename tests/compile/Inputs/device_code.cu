@@ -1,5 +1,7 @@
-#if __CUDACC__ && defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 12
+#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 12
+#if __CUDACC__
 __managed__ float total;
+#endif
 
 __global__ void __cluster_dims__(2) roots(const float *numbers) {
   unsigned lane = 0;
