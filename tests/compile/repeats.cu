@@ -30,4 +30,5 @@ extern "C" __global__ void across_barrier(int *out, const int *x, int i) {
 
 // CHECK-LABEL: define {{.*}} @polling(
 // CHECK-COUNT-2: load volatile
+// NOLINTNEXTLINE(misc-redundant-expression): each volatile read may give another value.
 extern "C" __global__ void polling(int *out, const volatile int *x) { *out = *x - *x; }
