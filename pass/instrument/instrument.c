@@ -102,20 +102,22 @@ static Test *build_tests(Emitter *emitter, const Access *accesses, Regions *regi
   Test *tests = NULL;
   unsigned depth = 0;
   unsigned deferred = 0;
+  // Unknown code may not survive a dropped read, as a call through it does not, so nothing can wait.
+  bool may_wait = emitter->interface && !calls_unknown_code(emitter->function);
   FOR_EACH(access, accesses) depth = access->loop_depth > depth ? access->loop_depth : depth;
   do {
     FOR_EACH(access, accesses) {
       if (access->loop_depth != depth || !has_check_from(access, emitter->first_stage)) continue;
       Value covered = region_test_of(regions, access);
       Test test = build_test(emitter, access);
-      test.is_noted = test.index.position && !covered && arrlen(emitter->index_checks) < NOTE_LIMIT;
+      test.is_noted =
+          may_wait && test.index.position && !covered && arrlen(emitter->index_checks) < NOTE_LIMIT;
       if (test.is_noted) note_index_faults(emitter, access, test.index);
       pin_arguments(emitter->unit, &test);
       if (covered)
         test.passes = choose(emitter->unit, covered, LLVMConstAllOnes(emitter->unit->i1), test.passes);
       test.is_in_region = covered;
-      test.is_deferred =
-          emitter->interface && test.is_final && !test.is_noted && deferred++ < DEFERRED_FAULT_LIMIT;
+      test.is_deferred = may_wait && test.is_final && !test.is_noted && deferred++ < DEFERRED_FAULT_LIMIT;
       arrput(tests, test);
     }
   } while (depth--);

@@ -13,6 +13,7 @@ typedef struct {
   const Compiler *compiler;
   Type i1, i8, i32, i64, pointer;
   Memo files; // By DIFile.
+  uint64_t hidden_zeros;
   struct {
     char *key;
     bool value; // Whether a function of this name is exempt from checks.

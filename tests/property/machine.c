@@ -20,6 +20,7 @@ SPECIAL_REGISTER(dynamic_smem_size, machine.launch.dynamic_shared)
 
 bool nvvm_isspacep_shared(void) { return false; }
 bool nvvm_isspacep_local(void) { return false; }
+long nvvm_move_i64(long value) { return value; }
 void nvvm_exit(void) { abort(); }
 
 unsigned machine_lane(void) { return machine.thread.x * 31 % 32; }

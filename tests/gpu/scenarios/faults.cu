@@ -284,6 +284,15 @@ SCENARIO(zero_as_loop_step) {
   OK(cudaDeviceSynchronize());
 }
 
+__global__ void divide_by(const int *divisors, const int *which, int *out) {
+  *out = 100 / divisors[*which]; // BUG: out-of-bounds
+}
+SCENARIO(zero_as_divisor) {
+  Buffer<int> divisors({10}), which({fixed ? 0 : 1}), out(1);
+  divide_by<<<1, 1>>>(divisors, which, out);
+  OK(cudaDeviceSynchronize());
+}
+
 __global__ void wait_for_flag(volatile int *flag, const int *which) {
   if (threadIdx.x == 32) flag[*which] = 1; // BUG: out-of-bounds
   if (threadIdx.x == 0)
