@@ -1,5 +1,6 @@
 #include "compile.h"
 
+#include "registers.h"
 #include "support/files.h"
 #include "support/process.h"
 
@@ -141,10 +142,10 @@ static Words clang_step(Job *job, const Target *target, const char *action, cons
   return command;
 }
 
-static Words toolkit_step(const Job *job, const char *program, Effect flags) {
+static Words toolkit_step(const Job *job, const char *program, Words flags) {
   Words command = NULL;
   ADD_WORDS(command, format("%s/%s", job->compilation->toolchain.toolkit.programs, program));
-  add_all(&command, job->translation->flags[flags]);
+  add_all(&command, flags);
   return command;
 }
 
@@ -154,21 +155,48 @@ static const char *intermediate(const Job *job, const Target *target, const char
   return format("%s.compute_%s.%s", job->stem, target->architecture, extension);
 }
 
+static const char *ptx_for(const Job *job, const Target *target) {
+  return job->compilation->phase == PTX ? job->output : intermediate(job, target, "ptx");
+}
+
+static void compile_to_ptx(Job *job) {
+  Words *compiles = NULL;
+  size_t machines = 0;
+  FOR_EACH(target, job->translation->targets) {
+    arrput(compiles, clang_step(job, target, "-S", ptx_for(job, target)));
+    machines += arrlenu(target->machines);
+  }
+  if (job->compilation->phase == PTX && arrlen(compiles) != 1)
+    errx(EXIT_FAILURE, "-ptx takes one virtual architecture");
+  if (job->compilation->phase == CUBIN && machines != 1)
+    errx(EXIT_FAILURE, "-cubin takes one real architecture, as in -arch=sm_90");
+  run_steps(job, compiles);
+}
+
+static Words assembler_flags(const Job *job, const Target *target) {
+  Words flags = NULL;
+  if (has_word(job->translation->flags[PTXAS], "--compile-only"))
+    ADD_WORDS(flags, device_function_limit(job->line, ptx_for(job, target)));
+  add_all(&flags, job->translation->flags[PTXAS]);
+  return flags;
+}
+
 // Stops at the phase that was asked for. Returns the fat binary.
 static const char *compile_device_code(Job *job) {
   Phase phase = job->compilation->phase;
-  Words *compiles = NULL;
   Words *assemblies = NULL;
+  Words flags = NULL;
   const char *fat_binary = phase == FATBIN ? job->output : format("%s.fatbin", job->stem);
-  Words packing = toolkit_step(job, "fatbinary", FATBINARY);
+  Words packing = toolkit_step(job, "fatbinary", job->translation->flags[FATBINARY]);
   ADD_WORDS(packing, "-64", format("--create=%s", fat_binary));
-  FOR_EACH(target, job->translation->targets) {
-    const char *ptx = phase == PTX ? job->output : intermediate(job, target, "ptx");
-    arrput(compiles, clang_step(job, target, "-S", ptx));
+  compile_to_ptx(job);
+  FOR_EACH(target, phase == PTX ? NULL : job->translation->targets) {
+    const char *ptx = ptx_for(job, target);
+    flags = assembler_flags(job, target);
     FOR_EACH(machine, target->machines) {
       const char *cubin =
           phase == CUBIN ? job->output : intermediate(job, target, format("sm_%s.cubin", *machine));
-      arrput(assemblies, toolkit_step(job, "ptxas", PTXAS));
+      arrput(assemblies, toolkit_step(job, "ptxas", flags));
       ADD_WORDS(arrlast(assemblies), "-m64", format("-arch=sm_%s", *machine), ptx, "-o", cubin);
       ADD_WORDS(packing, format("--image3=kind=elf,sm=%s,file=%s", *machine, cubin));
     }
@@ -176,13 +204,8 @@ static const char *compile_device_code(Job *job) {
       ADD_WORDS(packing, format("--image3=kind=ptx,sm=%s,file=%s", target->architecture, ptx));
   }
   // The driver and nvlink assemble the PTX with these.
-  if (job->translation->flags[PTXAS])
-    ADD_WORDS(packing, format("--cmdline=%s", quote_words(job->translation->flags[PTXAS])));
-  if (phase == PTX && arrlen(compiles) != 1) errx(EXIT_FAILURE, "-ptx takes one virtual architecture");
-  if (phase == CUBIN && arrlen(assemblies) != 1)
-    errx(EXIT_FAILURE, "-cubin takes one real architecture, as in -arch=sm_90");
-  run_steps(job, compiles);
-  if (phase >= CUBIN) run_steps(job, assemblies);
+  if (flags) ADD_WORDS(packing, format("--cmdline=%s", quote_words(flags)));
+  run_steps(job, assemblies);
   if (phase >= FATBIN) run_step(job, packing);
   return fat_binary;
 }

@@ -187,9 +187,6 @@ Translation translate_nvcc_line(const NvccLine *line, const Toolchain *toolchain
     // The objects of Clang's older driver are the ones that nvlink can read.
     ADD_WORDS(*both, "-fgpu-rdc", "--no-offload-new-driver", "-D__CUDACC_RDC__");
     ADD_WORDS(translation.flags[PTXAS], "--compile-only");
-    // A kernel needs as many registers as its callees, and with over 64 it cannot have 1024 threads.
-    if (!has_option(line, "maxrregcount"))
-      ADD_WORDS(translation.flags[PTXAS], "--device-function-maxrregcount=64");
   }
   return translation;
 }
