@@ -2,9 +2,17 @@
 
 #include "common/site.h"
 #include "ir/locations.h"
+#include "prepare/pointers.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <stdio.h>
+
+static bool has_several_roots(Value pointer) {
+  Value *roots = roots_of(pointer, false);
+  bool has_several = arrlen(roots) > 1;
+  arrfree(roots);
+  return has_several;
+}
 
 static const char *explanation(Analysis *analysis, const Access *access) {
   if (!has_check_from(access, DECIDED_AT_LAUNCH)) return "is proven safe at compile time";
@@ -12,8 +20,9 @@ static const char *explanation(Analysis *analysis, const Access *access) {
     return "is proven safe at each launch, and checked if that fails";
   if (!is_kernel(analysis->function)) return "is checked on the device: its function is not inlined";
   if (access->may_be_out_of_scope) return "is checked on the device: the variable's scope may have ended";
-  if (!access->object.root) return "is checked on the device: the pointer can lead into several objects";
-  if (root_kind(analysis, access->object.root) == ROOT_LOADED)
+  if (!access->object.root && has_several_roots(access->marker))
+    return "is checked on the device: the pointer can lead into several objects";
+  if (!access->object.root || root_kind(analysis, access->object.root) == ROOT_LOADED)
     return "is checked on the device: the pointer is read from memory or made from an integer";
   if (access->object.stage == DECIDED_ON_DEVICE)
     return "is checked on the device: the launch does not bound its index";

@@ -95,6 +95,8 @@ static Poly translate_recurrence(Analysis *analysis, Value phi, const Loop *loop
 Poly translate_phi(Analysis *analysis, Value phi) {
   const Loop *loop = loop_headed_by(analysis, block_of(phi));
   if (loop) return translate_recurrence(analysis, phi, loop);
+  // A read that was hoisted from a loop.
+  if (is_integer(phi) && LLVMIsPoison(operand(phi, LLVMCountIncoming(phi) - 1))) return opaque_poly(analysis, phi);
   Value root = is_pointer(phi) ? single_root(analysis, phi) : NULL;
   Poly start = root ? poly_of(analysis, root) : NULL;
   Atom atom = {.kind = ATOM_MERGE, .value = phi, .operands = {start}, .limits = RANGE_EMPTY};

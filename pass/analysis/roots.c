@@ -51,9 +51,7 @@ bool find_argument(Analysis *analysis, Value value, PlanArgument *argument) {
   if (!LLVMIsALoadInst(value)) return false;
   int64_t offset = 0;
   uint64_t extent = 0;
-  Value parameter = strip_constant_offset(analysis->unit, operand(value, 0), &offset);
-  while (is_member_marker(parameter))
-    parameter = strip_constant_offset(analysis->unit, operand(parameter, 0), &offset);
+  Value parameter = strip_fields(analysis->unit, operand(value, 0), &offset);
   // A load that kept its marker is a fault, and gives zero instead of the argument.
   if (is_access_marker(operand(value, 0)) || !is_unchanged_parameter(analysis, parameter)) return false;
   *argument = (PlanArgument){parameter_index(parameter), offset, size};

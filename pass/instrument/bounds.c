@@ -114,6 +114,8 @@ static BoundsValues look_up(Emitter *emitter, Value root) {
   Value guess = CALL(unit, guess_type, "__gpubounds_guess", address, scope_of(emitter), inquiry_of(emitter),
                      LLVMConstInt(unit->i1, emitter->may_free, false), table, last,
                      LLVMConstInt(unit->i1, expects_last, false));
+  Lookup lookup = {guess, likely.base ? seed : NULL};
+  memo_set(&emitter->lookups, KEY(guess), algebra_keep(&emitter->analysis->algebra, &lookup, sizeof lookup));
   return (BoundsValues){LLVMBuildExtractElement(unit->builder, guess, int32(unit, 0), ""),
                         LLVMBuildExtractElement(unit->builder, guess, int32(unit, 1), ""), address};
 }

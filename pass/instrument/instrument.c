@@ -51,6 +51,7 @@ static void keep_loops_rolled(const Emitter *emitter, const Test *tests) {
 static void enforce(Emitter *emitter, Test *test) {
   Unit *unit = emitter->unit;
   Fork fork = guard_access(unit, test->access->marker, test->passes);
+  memo_add(&emitter->guards, KEY(LLVMGetBasicBlockTerminator(fork.from)));
   if (test->is_noted) {
     announce_fault(emitter);
     return;
@@ -110,13 +111,12 @@ static Test *build_tests(Emitter *emitter, const Access *accesses, Regions *regi
       if (access->loop_depth != depth || !has_check_from(access, emitter->first_stage)) continue;
       Value covered = region_test_of(regions, access);
       Test test = build_test(emitter, access);
-      test.is_noted =
-          may_wait && test.index.position && !covered && arrlen(emitter->index_checks) < NOTE_LIMIT;
+      test.is_in_region = covered || memo_has(&regions->attempted, KEY(access->marker));
+      test.is_noted = may_wait && test.index.position && !test.is_in_region && arrlen(emitter->index_checks) < NOTE_LIMIT;
       if (test.is_noted) note_index_faults(emitter, access, test.index);
       pin_arguments(emitter->unit, &test);
       if (covered)
         test.passes = choose(emitter->unit, covered, LLVMConstAllOnes(emitter->unit->i1), test.passes);
-      test.is_in_region = covered;
       test.is_deferred = may_wait && test.is_final && !test.is_noted && deferred++ < DEFERRED_FAULT_LIMIT;
       arrput(tests, test);
     }
@@ -147,10 +147,10 @@ bool instrument_function(Emitter *emitter, const Access *accesses, const ScopedC
     build_before(emitter->unit, scoped->call);
     shim_extend_call(scoped->call, scoped->callee, (Value[]){inquiry_of(emitter), scope_of(emitter)}, 2);
   }
+  bool has_regions = split_regions(emitter, &regions, &open_loops);
   limit_open_loops(emitter, open_loops);
   record_deferred_faults(emitter);
   finish_scope(emitter);
-  bool has_regions = split_regions(emitter, &regions);
   (has_regions ? shim_simplify : shim_promote_variables)(emitter->unit->compiler->simplifier,
                                                          emitter->function);
   // Promotion splits variables, and ptxas fails on the debug information of a part that stays in memory.
@@ -164,5 +164,7 @@ bool instrument_function(Emitter *emitter, const Access *accesses, const ScopedC
   hmfree(stripped);
   hmfree(emitter->out_of_scope);
   hmfree(emitter->bounds);
+  hmfree(emitter->lookups);
+  hmfree(emitter->guards);
   return emitter->looks_up;
 }

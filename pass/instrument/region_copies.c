@@ -1,5 +1,6 @@
 #include "region_copies.h"
 
+#include "attempts.h"
 #include "ir/loops.h"
 #include "prepare/pointers.h"
 
@@ -49,7 +50,7 @@ static void split_run(Unit *unit, Region region) {
   hmfree(seen);
 }
 
-static void split_loops(Emitter *emitter, const Region *regions) {
+static void split_loops(Emitter *emitter, const Region *regions, Block **open_loops) {
   Block *copies = NULL;
   Flow *flow = shim_flow_create(emitter->function);
   // A test may stand in a loop that leads straight into its own, and that loop may be copied too.
@@ -61,7 +62,14 @@ static void split_loops(Emitter *emitter, const Region *regions) {
     if (!region->header) continue;
     unsigned count = 0;
     Block *blocks = (Block *)shim_loop_blocks(shim_loop_of(flow, region->header), &count);
-    arrput(copies, fork_region(emitter->unit, *region, block_of(region->passes), blocks, count));
+    Block from = block_of(region->passes);
+    Block copy = fork_region(emitter->unit, *region, from, blocks, count);
+    arrput(copies, copy);
+    if (region->is_open) arrput(*open_loops, copy);
+    if (!region->is_attempt) continue;
+    make_attempt(emitter, region, flow, shim_gather_edges(&from, 1, copy));
+    for (ptrdiff_t i = arrlen(*open_loops) - 1; i >= 0; --i)
+      if ((*open_loops)[i] == region->header) arrdel(*open_loops, i);
   }
   shim_flow_destroy(flow);
   flow = shim_flow_create(emitter->function);
@@ -71,12 +79,13 @@ static void split_loops(Emitter *emitter, const Region *regions) {
   arrfree(copies);
 }
 
-bool split_regions(Emitter *emitter, Regions *regions) {
+bool split_regions(Emitter *emitter, Regions *regions, Block **open_loops) {
   bool has_any = regions->all;
   FOR_EACH(region, regions->all)
     if (region->start) split_run(emitter->unit, *region);
-  if (has_any) split_loops(emitter, regions->all);
+  if (has_any) split_loops(emitter, regions->all, open_loops);
   arrfree(regions->all);
   hmfree(regions->by_access);
+  hmfree(regions->attempted);
   return has_any;
 }

@@ -4,7 +4,8 @@
 #include "regions.h"
 
 // Makes the copies, once the checks are in place, and frees `regions`. Returns whether there were any.
-bool split_regions(Emitter *emitter, Regions *regions);
+// Afterwards `open_loops` has the headers of the copies that could run for ever.
+bool split_regions(Emitter *emitter, Regions *regions, Block **open_loops);
 
 // Such an array only stays in registers if the loop is unrolled.
 bool indexes_local_array(const Loop *loop);

@@ -2,6 +2,7 @@
 
 #include "analysis/alignment.h"
 #include "analysis/atoms.h"
+#include "analysis/loops.h"
 #include "analysis/values.h"
 #include "bounds.h"
 #include "comparisons.h"
@@ -17,6 +18,7 @@ enum {
   REGION_LIMIT = 48,
   RUN_LENGTH_LIMIT = 64,
   LOOP_SIZE_LIMIT = 2000,
+  ATTEMPT_SIZE_LIMIT = 400,
   FIELD_REACH = 1 << 16
 };
 
@@ -81,9 +83,10 @@ static bool can_be_tried(Analysis *analysis, Slicer *slicer, const Loop *loop, c
 }
 
 static void test_before_loop(Search *search, Slicer *slicer, const Loop *loop, Ascent ascent,
-                             const Access **accesses) {
+                             const Access **accesses, Region region) {
   Unit *unit = search->emitter->unit;
   Value position = LLVMGetBasicBlockTerminator(shim_loop_entrance(loop));
+  build_before(unit, position);
   Value passes = LLVMConstAllOnes(unit->i1);
   Value last = NULL;
   FOR_EACH(access, accesses) {
@@ -92,7 +95,14 @@ static void test_before_loop(Search *search, Slicer *slicer, const Loop *loop, A
     if (!last) last = build_last_count(slicer, ascent, &passes);
     passes = both(unit, passes, build_trial(search->emitter, slicer, *access, last, position));
   }
-  add_region(search, (Region){.passes = passes, .header = shim_loop_header(loop)}, accesses);
+  region.passes = passes;
+  add_region(search, region, accesses);
+}
+
+static bool only_reads(const Value *body) {
+  FOR_EACH(instruction, body)
+    if (!is_marker(*instruction) && shim_may_write(*instruction)) return false;
+  return true;
 }
 
 static void search_loop(Search *search, const Loop *loop) {
@@ -109,11 +119,19 @@ static void search_loop(Search *search, const Loop *loop) {
       course_of(&slicer, ascent.limit) == COURSE_FIXED && course_of(&slicer, ascent.step) == COURSE_FIXED)
     slicer.counter = ascent.counter;
   const Access **accesses = NULL;
+  bool keeps_calls = false;
   FOR_EACH(instruction, can_copy ? body : NULL) {
     const Access *access = memo_get(&search->by_marker, KEY(*instruction));
-    if (access && can_be_tried(slicer.analysis, &slicer, loop, access)) arrput(accesses, access);
+    if (access && can_be_tried(slicer.analysis, &slicer, loop, access))
+      arrput(accesses, access);
+    else if (access)
+      keeps_calls |= !bounds_are_final(search->emitter, access->marker);
   }
-  if (accesses) test_before_loop(search, &slicer, loop, ascent, accesses);
+  Region region = {.header = shim_loop_header(loop), .is_open = !is_counted_loop(slicer.analysis, loop)};
+  region.is_attempt =
+      can_copy && (region.is_open || keeps_calls) && arrlen(body) <= ATTEMPT_SIZE_LIMIT && only_reads(body);
+  FOR_EACH(instruction, region.is_attempt ? body : NULL) memo_add(&search->regions.attempted, KEY(*instruction));
+  if (accesses || region.is_attempt) test_before_loop(search, &slicer, loop, ascent, accesses, region);
   arrfree(accesses);
   arrfree(body);
   slicer_destroy(&slicer);
@@ -128,12 +146,12 @@ static Value build_placeholder(Unit *unit, Value position) {
 static void join_fields(Emitter *emitter, Access *trials) {
   FOR_EACH(field, trials) {
     int64_t start = 0;
-    Value base = strip_constant_offset(emitter->unit, field->marker, &start);
+    Value base = strip_fields(emitter->unit, field->marker, &start);
     if (field->object.stage != DECIDED_ON_DEVICE || bounds_are_final(emitter, field->marker)) continue;
     FOR_EACH(other, trials) {
       int64_t offset = 0;
       if (other == field || other->object.stage != DECIDED_ON_DEVICE ||
-          strip_constant_offset(emitter->unit, other->marker, &offset) != base || offset < start ||
+          strip_fields(emitter->unit, other->marker, &offset) != base || offset < start ||
           (uint64_t)offset - start > FIELD_REACH)
         continue;
       uint64_t width = offset - start + LLVMConstIntGetZExtValue(other->shape.width);

@@ -9,11 +9,14 @@ typedef struct {
   Value passes;
   Value start, end; // Placeholders around a run of accesses. A loop has neither.
   Block header;
+  bool is_open;    // The loop is not counted.
+  bool is_attempt; // See attempts.h.
 } Region;
 
 typedef struct {
   Region *all;
   Memo by_access;
+  Memo attempted; // The instructions in attempts.
 } Regions;
 
 // Builds the tests, and leaves the flow graph as it is.

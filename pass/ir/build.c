@@ -69,13 +69,20 @@ Value build_call(Unit *unit, Type result, const char *name, Value *arguments, un
   return LLVMBuildCall2(unit->builder, type, function, arguments, count, "");
 }
 
-void mark_likely(Unit *unit, Value branch) {
+static unsigned profile_kind(Unit *unit) { return LLVMGetMDKindIDInContext(unit->context, "prof", sizeof "prof" - 1); }
+
+static Value likely_weights(Unit *unit) {
   enum { ODDS = 1 << 20 };
   LLVMMetadataRef weights[] = {
       LLVMMDStringInContext2(unit->context, "branch_weights", sizeof "branch_weights" - 1),
       LLVMValueAsMetadata(int32(unit, ODDS)), LLVMValueAsMetadata(int32(unit, 1))};
-  LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(unit->context, "prof", sizeof "prof" - 1),
-                  LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, weights, 3)));
+  return LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, weights, 3));
+}
+
+void mark_likely(Unit *unit, Value branch) { LLVMSetMetadata(branch, profile_kind(unit), likely_weights(unit)); }
+
+bool is_marked_likely(Unit *unit, Value instruction) {
+  return LLVMIsABranchInst(instruction) && LLVMGetMetadata(instruction, profile_kind(unit)) == likely_weights(unit);
 }
 
 static Block build_side(Unit *unit, Block join) {

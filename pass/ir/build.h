@@ -47,6 +47,7 @@ Value build_call(Unit *unit, Type result, const char *name, Value *arguments, un
 
 // Says that a branch nearly always takes its first side.
 void mark_likely(Unit *unit, Value branch);
+bool is_marked_likely(Unit *unit, Value instruction);
 
 // `from` ends in a choice between `usual` and `rare`, which both go on to `join`.
 typedef struct {

@@ -1,6 +1,6 @@
 #include "loops.h"
 
-static Value incoming_from(Value phi, Block block) {
+Value incoming_from(Value phi, Block block) {
   unsigned index = 0;
   while (LLVMGetIncomingBlock(phi, index) != block) ++index;
   return LLVMGetIncomingValue(phi, index);
@@ -46,6 +46,13 @@ const Loop **loops_of(const Flow *flow, Value function) {
     if (loop && shim_loop_header(loop) == block) arrput(loops, loop);
   }
   return loops;
+}
+
+bool leaves_loop(const Loop *loop, Block block) {
+  Value branch = LLVMGetBasicBlockTerminator(block);
+  for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); ++i)
+    if (!shim_loop_contains(loop, LLVMGetSuccessor(branch, i))) return true;
+  return false;
 }
 
 Block gather_entrances(const Loop *loop) {

@@ -12,6 +12,9 @@ typedef struct {
 
 bool read_ascent(const Loop *loop, Ascent *ascent);
 
+Value incoming_from(Value phi, Block block);
+bool leaves_loop(const Loop *loop, Block block);
+
 // These return new arrays.
 Value *instructions_in(const Loop *loop);
 const Loop **loops_of(const Flow *flow, Value function);

@@ -1,6 +1,8 @@
 #include "shim.h"
 
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TypeBasedAliasAnalysis.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -153,6 +155,18 @@ LLVMBasicBlockRef shim_fork_region(LLVMValueRef jump, LLVMValueRef condition, LL
 
 bool shim_may_write(LLVMValueRef instruction) {
   return unwrap<llvm::Instruction>(instruction)->mayWriteToMemory();
+}
+
+bool shim_types_keep_apart(Simplifier *simplifier, LLVMValueRef load, LLVMValueRef store) {
+  auto &analyses = *reinterpret_cast<llvm::FunctionAnalysisManager *>(simplifier);
+  auto *read = unwrap<llvm::LoadInst>(load);
+  llvm::Function &function = *read->getFunction();
+  llvm::AAResults results(analyses.getResult<llvm::TargetLibraryAnalysis>(function));
+  results.addAAResult(analyses.getResult<llvm::TypeBasedAA>(function));
+  const bool are_apart =
+      results.isNoAlias(llvm::MemoryLocation::get(read), llvm::MemoryLocation::get(unwrap<llvm::StoreInst>(store)));
+  analyses.clear(function, function.getName());
+  return are_apart;
 }
 
 bool shim_is_speculatable(LLVMValueRef instruction) {

@@ -36,6 +36,8 @@ LLVMBasicBlockRef shim_fork_region(LLVMValueRef jump, LLVMValueRef condition, LL
                                    unsigned count);
 bool shim_is_speculatable(LLVMValueRef instruction);
 bool shim_may_write(LLVMValueRef instruction);
+// Whether the rules of strict aliasing say that a load and a store touch different memory.
+bool shim_types_keep_apart(Simplifier *simplifier, LLVMValueRef load, LLVMValueRef store);
 
 void shim_promote_variables(Simplifier *simplifier, LLVMValueRef function);
 void shim_simplify(Simplifier *simplifier, LLVMValueRef function);

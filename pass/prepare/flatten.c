@@ -2,8 +2,8 @@
 
 #include "accesses.h"
 #include "fields.h"
+#include "invariants.h"
 #include "ir/build.h"
-#include "loop_limits.h"
 #include "markers.h"
 #include "pointers.h"
 #include "simplify.h"
@@ -128,7 +128,8 @@ FlatCopy *flat_copy_of(Unit *unit, FlatCopies *copies, Value function) {
   for (int round = 0; is_kernel(function) && round < SEPARATION_ROUNDS && separate_fields(unit, flat->copy);
        ++round)
     simplify(unit, flat->copy);
-  if (is_kernel(function)) hoist_loop_limits(flat->copy);
+  if (is_kernel(function)) 
+    hoist_invariant_reads(unit, flat->copy, !attribute_at(function, LLVMAttributeFunctionIndex, "optnone"));
   flat->size = instruction_count(flat->copy);
   flat->is_inert = !flat->is_recursive && is_inert(flat->copy);
   flat->is_finished = true;

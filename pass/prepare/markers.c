@@ -74,7 +74,7 @@ void remove_marker(Value marker) { replace_and_erase(marker, operand(marker, 0))
 
 void remove_all_markers(Value function) {
   FOR_INSTRUCTIONS(instruction, function)
-    if (is_access_marker(instruction) || is_member_marker(instruction)) remove_marker(instruction);
+    if (is_marker(instruction)) remove_marker(instruction);
 }
 
 void remove_marker_declarations(Unit *unit) {

@@ -22,6 +22,8 @@ bool is_member_marker(Value value);
 uint64_t member_size(Value marker);
 const char *member_name(Value marker);
 
+static inline bool is_marker(Value value) { return is_access_marker(value) || is_member_marker(value); }
+
 // Moves the plugin's annotations of local variables onto their allocas, where variable_name finds them.
 void adopt_variable_names(Unit *unit, Value function);
 const char *variable_name(Unit *unit, Value variable);

@@ -17,7 +17,7 @@ Value derived_from(Value pointer) {
                          LLVMTypeOf(operand(address, 0)) == LLVMTypeOf(pointer);
     return is_round_trip ? operand(address, 0) : NULL;
   }
-  case LLVMCall: return is_access_marker(pointer) || is_member_marker(pointer) ? operand(pointer, 0) : NULL;
+  case LLVMCall: return is_marker(pointer) ? operand(pointer, 0) : NULL;
   default: return NULL;
   }
 }
@@ -30,6 +30,11 @@ Value strip_constant_offset(const Unit *unit, Value pointer, int64_t *offset) {
     *offset = step;
   }
   return pointer;
+}
+
+Value strip_fields(const Unit *unit, Value pointer, int64_t *offset) {
+  pointer = strip_constant_offset(unit, pointer, offset);
+  return is_member_marker(pointer) ? strip_fields(unit, operand(pointer, 0), offset) : pointer;
 }
 
 Value *roots_of(Value pointer, bool stop_at_members) {

@@ -8,6 +8,8 @@ Value derived_from(Value pointer);
 
 // Strips conversions and constant displacements, but not member markers. Adds the displacement to `offset`.
 Value strip_constant_offset(const Unit *unit, Value pointer, int64_t *offset);
+// The same, but it goes on through member markers.
+Value strip_fields(const Unit *unit, Value pointer, int64_t *offset);
 
 // A new array of the values that `pointer` may be derived from, through phis and selects too.
 // With `stop_at_members`, a member marker is such a value.

@@ -36,7 +36,7 @@ bool merge_repeated_reads(Unit *unit, Value function) {
   bool has_merged = false;
   Memo reads = NULL;
   FOR_INSTRUCTIONS(instruction, function) {
-    if (is_access_marker(instruction) || is_member_marker(instruction)) continue;
+    if (is_marker(instruction)) continue;
     // To LLVM, volatile reads, barriers and the end of a variable's scope all count as writes.
     if (LLVMIsATerminatorInst(instruction) || shim_may_write(instruction))
       hmfree(reads);

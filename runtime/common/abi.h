@@ -4,7 +4,7 @@
 #include "site.h"
 
 // Raise this whenever a layout or a name in this folder changes.
-#define GPUBOUNDS_ABI_VERSION 2
+#define GPUBOUNDS_ABI_VERSION 3
 
 #define RUNTIME_LIBRARY_NAME "libgpubounds_rt.so"
 #define RUNTIME_ATTACH_SYMBOL "gpubounds_attach"

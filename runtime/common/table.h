@@ -26,8 +26,10 @@ typedef struct {
   TableShortcut shortcuts[TABLE_SHORTCUTS];
 } Table;
 
-static inline uint32_t table_shortcut(uint64_t address) { return (uint32_t)address * 0x9e3779b1U >> 18; }
-_Static_assert(TABLE_SHORTCUTS == 1 << (32 - 18), "the hash must fill the array");
+// Blocks start at multiples of 512 bytes, and large ones at multiples of 2 MiB. Neighbours get different slots.
+static inline uint32_t table_shortcut(uint64_t address) {
+  return (((uint32_t)address >> 9) + ((uint32_t)address >> 23)) % TABLE_SHORTCUTS;
+}
 
 typedef struct {
   uint32_t leaves[TABLE_GRANULES_PER_REGION];

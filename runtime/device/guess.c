@@ -38,16 +38,20 @@ static EXPORTED_INLINE Guess search(uint64_t root, const Scope *scope, Inquiry i
                  may_free && inquiry->object.kind == OBJECT_HEAP_BLOCK ? 0 : inquiry->object.size};
 }
 
+// The block that `root` may be the start of.
+EXPORTED_INLINE Guess __gpubounds_shortcut(uint64_t root, uint64_t table) {
+  if (__builtin_expect(!table, 0)) return (Guess){0, 0};
+  return *(const Guess *)&IN_GLOBAL_MEMORY((const Table *)table)->shortcuts[table_shortcut(root)];
+}
+
 // `may_free` is set where a block of the device heap can be freed between this guess and its use.
 // `last` holds an earlier guess, which is tried before or after the shortcuts.
 EXPORTED_INLINE Guess __gpubounds_guess(uint64_t root, const Scope *scope, Inquiry inquiry, bool may_free,
                                         uint64_t table, Guess *last, bool expects_last) {
-  if (expects_last && leads_into(root, *last)) return *last;
-  if (expects_last && !root) return (Guess){0, 0};
-  if (__builtin_expect(table != 0, 1)) {
-    Guess guess = *(const Guess *)&IN_GLOBAL_MEMORY((const Table *)table)->shortcuts[table_shortcut(root)];
-    if (leads_into(root, guess)) return expects_last ? *last = guess : guess;
-  }
+  // Null points into no object, so it may reach any.
+  if (expects_last && (leads_into(root, *last) || !root)) return *last;
+  Guess guess = __gpubounds_shortcut(root, table);
+  if (leads_into(root, guess)) return expects_last ? *last = guess : guess;
   if (!expects_last && leads_into(root, *last)) return *last;
   if (!root) return (Guess){0, 0};
   return *last = search(root, scope, inquiry, may_free, table);

@@ -219,3 +219,29 @@ WORKLOAD(pointers, pointer_per_access) {
   Buffer<float> out(n);
   run.measure(out, [&] { pool_rows<<<blocks_for(n), 256>>>(out, rows.table, picks, n); });
 }
+WORKLOAD(pointers, pointers_into_pool) {
+  const int count = run.size(10, 1000), n = run.size(1 << 15, 1 << 22);
+  Buffer<float> pool(samples(count * 4096)), out(n);
+  Buffer<float *> rows(generate<float *>(count, [&](size_t row) { return pool.data + row * 4096; }));
+  Buffer<int> picks(indices(n / 4, count));
+  run.measure(out, [&] { pool_rows<<<blocks_for(n), 256>>>(out, rows, picks, n); });
+}
+
+struct Matrix {
+  const float *data;
+  int rows, columns;
+};
+__global__ void weigh_rows(float *out, const Matrix *matrix, const Matrix *weights) {
+  int column = THREAD_INDEX;
+  if (column >= matrix->columns) return;
+  float total = 0;
+  for (int row = 0; row < matrix->rows; ++row)
+    total += matrix->data[row * matrix->columns + column] * weights->data[row];
+  out[column] = total;
+}
+WORKLOAD(pointers, views_by_pointer) {
+  const int rows = run.size(40, 200), columns = run.size(5000, 200000);
+  Buffer<float> values(samples(rows * columns)), weights(samples(rows)), out(columns);
+  Buffer<Matrix> views({{values, rows, columns}, {weights, rows, 1}});
+  run.measure(out, [&] { weigh_rows<<<blocks_for(columns), 256>>>(out, views, views.data + 1); });
+}
