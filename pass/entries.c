@@ -85,6 +85,13 @@ static void limit_registers(const Unit *unit, Value entry) {
   }
 }
 
+// ptxas cannot tell that the code behind a check is rare, and would rather run fewer threads than spill
+// there.
+void keep_full_occupancy(Value twin) {
+  if (!has_text_attribute(twin, "nvvm.maxnreg") && !has_text_attribute(twin, "nvvm.maxntid"))
+    set_text_attribute(twin, "nvvm.maxnreg", "32");
+}
+
 void name_twin(Value twin, Value entry, const char *suffix) {
   set_name(twin, name_of(entry), suffix);
   LLVMSetLinkage(twin,

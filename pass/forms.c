@@ -6,6 +6,7 @@
 #include "instrument/instrument.h"
 #include "prepare/accesses.h"
 #include "prepare/special_accesses.h"
+#include "pressure.h"
 
 // ptxas takes more than linear time over a kernel, so a very long one gets no third form.
 enum { CAUTIOUS_ACCESS_LIMIT = 256 };
@@ -66,6 +67,7 @@ static uint32_t build_twin(Device *device, const FlatCopy *flat, const Interface
   bool needs_table =
       add_checks(device, &subject, (Emitter){.first_stage = DECIDED_ON_DEVICE, .interface = interface});
   subject_destroy(&subject);
+  if (device->allows_register_cap && is_light(device->unit, flat->copy)) keep_full_occupancy(*twin);
   return PLAN_TWIN_USES_CHANNEL | (needs_table ? PLAN_TWIN_USES_TABLE : 0);
 }
 

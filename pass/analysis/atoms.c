@@ -93,6 +93,7 @@ static bool atom_varies_in(Analysis *analysis, const Atom *atom, const Loop *loo
   case ATOM_LEAF: return false;
   case ATOM_COUNTER:
   case ATOM_SHRINKING:
+  case ATOM_RISING:
   case ATOM_GROWING: return shim_loop_contains(loop, shim_loop_header(atom->loop));
   case ATOM_OPAQUE:
   case ATOM_MERGE:

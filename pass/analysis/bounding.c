@@ -1,5 +1,6 @@
 #include "bounding.h"
 
+#include "alignment.h"
 #include "loops.h"
 #include "powers.h"
 #include "values.h"
@@ -10,7 +11,8 @@ enum {
   CANDIDATE_LIMIT = 4,
   SPLIT_LIMIT = 2,
   CASE_NESTING_LIMIT = 3,
-  RECURSION_LIMIT = 600
+  RECURSION_LIMIT = 600,
+  SPACING_BITS = 16
 };
 
 static Node bound_with(Analysis *analysis, Poly value, const Guard *guard, int detours);
@@ -84,11 +86,37 @@ static Node bound_opaque(Analysis *analysis, const Atom *atom) {
              : node_loose(&analysis->program, constant(analysis, atom->limits));
 }
 
+// `8 * i % 256` is at most 248. Returns a power of two that divides a remainder.
+static int64_t spacing_of(Analysis *analysis, const Atom *atom) {
+  int64_t bits = 0;
+  if ((atom->op != RANGE_MODULO && atom->op != RANGE_REMAINDER) ||
+      !poly_is_constant(atom->operands[1], &bits) || bits <= 0)
+    return 1;
+  FOR_TERMS(term, without_wraps(analysis, atom->operands[0])) bits |= term->coefficient;
+  int64_t spacing = INT64_C(1) << __builtin_ctzll(bits | 1 << SPACING_BITS);
+  if (spacing == 1) return 1;
+  Node rest = misalignment_of(analysis, atom->operands[0], spacing).node;
+  return range_contains(RANGE_ZERO, range_in_any_launch(&analysis->program, rest)) ? spacing : 1;
+}
+
+static bool takes_top_bits(const Atom *atom) {
+  enum { LEAST_DIVISOR = 1 << 20, TABLE_LIMIT = 1 << 12 };
+  int64_t divisor = 0;
+  return atom->op == RANGE_FLOOR && poly_is_constant(atom->operands[1], &divisor) &&
+         is_power_of_two(divisor) && divisor >= LEAST_DIVISOR &&
+         range_contains((Range){0, TABLE_LIMIT - 1}, atom->limits);
+}
+
 static Node bound_operation(Analysis *analysis, const Atom *atom, const Guard *guard) {
   Node limits = constant(analysis, atom->operand_limits);
   Node a = apply(analysis, RANGE_MEET, bound(analysis, atom->operands[0], guard), limits);
   Node b = apply(analysis, RANGE_MEET, bound(analysis, atom->operands[1], guard), limits);
-  Node range = apply(analysis, atom->op, a, b);
+  Node spacing = constant(analysis, range_of(spacing_of(analysis, atom)));
+  Node range = apply(analysis, RANGE_MULTIPLY,
+                     apply(analysis, RANGE_FACTOR, apply(analysis, atom->op, a, b), spacing), spacing);
+  // The top bits of a loaded value fill their range, as masked ones do.
+  if (!node_is_predictable(&analysis->program, range) && takes_top_bits(atom))
+    return constant(analysis, atom->limits);
   // A loaded value that is merely widened: its type says little about the table that it indexes.
   const Atom *lone = poly_atom(atom->operands[0]);
   bool is_widened = atom->op == RANGE_MODULO && lone && lone->kind == ATOM_OPAQUE &&

@@ -105,15 +105,16 @@ static Node range_under_limit(Analysis *analysis, const Atom *atom, Limit limit,
   Node going_on = apply(analysis, RANGE_HULL, apply(analysis, RANGE_FLOOR, room, slope),
                         apply(analysis, RANGE_GIVEN, constant(analysis, RANGE_ZERO), room));
   Node first = bound(analysis, atom->operands[0], before);
-  Node next = atom->kind == ATOM_COUNTER
-                  ? apply(analysis, RANGE_ADD, going_on, constant(analysis, range_of(1)))
-                  : apply(analysis, RANGE_MULTIPLY, going_on, bound(analysis, atom->operands[1], before));
+  Node step = atom->kind == ATOM_COUNTER ? constant(analysis, range_of(1))
+                                         : bound(analysis, atom->operands[1], before);
+  Node next = apply(analysis, atom->kind == ATOM_GROWING ? RANGE_MULTIPLY : RANGE_ADD, going_on, step);
   Node range = apply(analysis, RANGE_HULL, first, next);
   Node doubt = apply(analysis, RANGE_ADD, require(analysis, slope, RANGE_POSITIVE),
                      bound(analysis, limit.wraps,
                            assume_range(analysis, before, poly_of_atom(&analysis->algebra, atom), range)));
   if (atom->kind == ATOM_COUNTER) return apply(analysis, RANGE_ADD, range, doubt);
-  doubt = apply(analysis, RANGE_ADD, doubt, require(analysis, range, atom->operand_limits));
+  doubt = apply(analysis, RANGE_ADD, doubt,
+                require(analysis, apply(analysis, RANGE_HULL, range, step), atom->operand_limits));
   range = apply(analysis, RANGE_MEET, range,
                 apply(analysis, RANGE_ADD, first, constant(analysis, RANGE_NATURAL)));
   return apply(analysis, RANGE_ADD, range, doubt);
@@ -151,6 +152,13 @@ static bool climbs_to_loaded_limit(Analysis *analysis, Relation test, Poly count
   return climbs;
 }
 
+// A faulty read could make a growing variable start at zero, or a rising one gain nothing.
+static bool is_sure_to_move(Analysis *analysis, const Atom *atom) {
+  if (atom->kind != ATOM_RISING) return atom->kind != ATOM_GROWING || poly_is_uniform(atom->operands[0]);
+  Node step = bound(analysis, atom->operands[1], guard_of_block(analysis, shim_loop_header(atom->loop)));
+  return range_in_any_launch(&analysis->program, step).lo > 0;
+}
+
 bool is_counted_loop(Analysis *analysis, const Loop *loop) {
   Outcome tests = loop_tests(analysis, loop);
   bool is_counted = false;
@@ -159,10 +167,8 @@ bool is_counted_loop(Analysis *analysis, const Loop *loop) {
       Limit limit;
       const Atom *atom = term->variable;
       if (!atom || atom->loop != loop) continue;
-      // A growing variable that a faulty read started at zero never grows.
-      bool moves = atom->kind != ATOM_GROWING || poly_is_uniform(atom->operands[0]);
       is_counted |= atom->kind == ATOM_SHRINKING || climbs_to_loaded_limit(analysis, *test, term) ||
-                    (moves && read_limit(analysis, *test, atom, &limit));
+                    (is_sure_to_move(analysis, atom) && read_limit(analysis, *test, atom, &limit));
     }
   outcome_free(&tests);
   return is_counted;

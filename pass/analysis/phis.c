@@ -81,6 +81,30 @@ static Poly geometric(Analysis *analysis, Value phi, const Loop *loop, Value fir
   return poly_new_atom(&analysis->algebra, atom);
 }
 
+static bool is_built_from(Value value, Value phi) {
+  if (LLVMIsACastInst(value)) return is_built_from(operand(value, 0), phi);
+  return value == phi ||
+         (opcode_of(value) == LLVMAdd && (operand(value, 0) == phi || operand(value, 1) == phi));
+}
+
+static bool is_tested_in_header(Value phi) {
+  Value branch = LLVMGetBasicBlockTerminator(block_of(phi));
+  Value test = LLVMIsABranchInst(branch) && LLVMIsConditional(branch) ? LLVMGetCondition(branch) : NULL;
+  return LLVMIsAICmpInst(test) &&
+         (is_built_from(operand(test, 0), phi) || is_built_from(operand(test, 1), phi));
+}
+
+// The loop's test says nothing of a counter whose factor varies, so it has to limit the variable itself.
+static Poly rising(Analysis *analysis, Value phi, const Loop *loop, Value first, Poly step) {
+  Range limits = signed_limits(bits_of(phi));
+  return poly_new_atom(&analysis->algebra, (Atom){.kind = ATOM_RISING,
+                                                  .loop = loop,
+                                                  .limits = bits_of(phi) < 64 ? limits : RANGE_ALL,
+                                                  .operand_limits = {0, limits.hi},
+                                                  .operands = {signed_poly_of(analysis, first),
+                                                               as_signed(analysis, step, bits_of(phi))}});
+}
+
 static Poly translate_recurrence(Analysis *analysis, Value phi, const Loop *loop) {
   Value first = only_incoming(phi, loop, false);
   Value next = only_incoming(phi, loop, true);
@@ -89,6 +113,8 @@ static Poly translate_recurrence(Analysis *analysis, Value phi, const Loop *loop
   int budget = CHAIN_LIMIT;
   if (!find_step(analysis, next, phi, &step, &budget)) return geometric(analysis, phi, loop, first, next);
   if (varies_in(analysis, step, loop)) return opaque_poly(analysis, phi);
+  if (!poly_is_uniform(step) && is_integer(phi) && is_tested_in_header(phi))
+    return rising(analysis, phi, loop, first, step);
   return sum(analysis, poly_of(analysis, first), product(analysis, step, counter_of(analysis, loop)));
 }
 
@@ -96,7 +122,8 @@ Poly translate_phi(Analysis *analysis, Value phi) {
   const Loop *loop = loop_headed_by(analysis, block_of(phi));
   if (loop) return translate_recurrence(analysis, phi, loop);
   // A read that was hoisted from a loop.
-  if (is_integer(phi) && LLVMIsPoison(operand(phi, LLVMCountIncoming(phi) - 1))) return opaque_poly(analysis, phi);
+  if (is_integer(phi) && LLVMIsPoison(operand(phi, LLVMCountIncoming(phi) - 1)))
+    return opaque_poly(analysis, phi);
   Value root = is_pointer(phi) ? single_root(analysis, phi) : NULL;
   Poly start = root ? poly_of(analysis, root) : NULL;
   Atom atom = {.kind = ATOM_MERGE, .value = phi, .operands = {start}, .limits = RANGE_EMPTY};

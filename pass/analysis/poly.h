@@ -18,6 +18,7 @@ typedef enum {
   ATOM_COUNTER,   // The number of finished iterations of `loop`.
   ATOM_SHRINKING, // Starts at operands[0], which must lie in `operand_limits`, and is divided by operands[1].
   ATOM_GROWING,   // Starts at operands[0], and is multiplied by operands[1] in each iteration of `loop`.
+  ATOM_RISING,    // Starts at operands[0], and gains operands[1], which is not uniform, in each iteration.
 } AtomKind;
 
 enum { ATOM_OPERANDS = 4 }; // A choice also lists what its condition depends on.

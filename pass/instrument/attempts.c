@@ -93,7 +93,8 @@ static Value test_at_exits(Emitter *emitter, const Region *region, const Loop *l
   Value is_later = build_state(emitter, region, LLVMConstNull(unit->i1));
   Value onward = LLVMGetBasicBlockTerminator(shim_loop_latch(loop));
   build_before(unit, onward);
-  retry_unless(unit, onward, either(unit, load(unit, unit->i1, is_sound), load(unit, unit->i1, is_later)), retry);
+  retry_unless(unit, onward, either(unit, load(unit, unit->i1, is_sound), load(unit, unit->i1, is_later)),
+               retry);
   build_before(unit, onward);
   store(unit, LLVMConstAllOnes(unit->i1), is_later);
   return is_sound;

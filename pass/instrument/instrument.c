@@ -112,7 +112,8 @@ static Test *build_tests(Emitter *emitter, const Access *accesses, Regions *regi
       Value covered = region_test_of(regions, access);
       Test test = build_test(emitter, access);
       test.is_in_region = covered || memo_has(&regions->attempted, KEY(access->marker));
-      test.is_noted = may_wait && test.index.position && !test.is_in_region && arrlen(emitter->index_checks) < NOTE_LIMIT;
+      test.is_noted =
+          may_wait && test.index.position && !test.is_in_region && arrlen(emitter->index_checks) < NOTE_LIMIT;
       if (test.is_noted) note_index_faults(emitter, access, test.index);
       pin_arguments(emitter->unit, &test);
       if (covered)

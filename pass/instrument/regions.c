@@ -130,7 +130,8 @@ static void search_loop(Search *search, const Loop *loop) {
   Region region = {.header = shim_loop_header(loop), .is_open = !is_counted_loop(slicer.analysis, loop)};
   region.is_attempt =
       can_copy && (region.is_open || keeps_calls) && arrlen(body) <= ATTEMPT_SIZE_LIMIT && only_reads(body);
-  FOR_EACH(instruction, region.is_attempt ? body : NULL) memo_add(&search->regions.attempted, KEY(*instruction));
+  FOR_EACH(instruction, region.is_attempt ? body : NULL)
+    memo_add(&search->regions.attempted, KEY(*instruction));
   if (accesses || region.is_attempt) test_before_loop(search, &slicer, loop, ascent, accesses, region);
   arrfree(accesses);
   arrfree(body);

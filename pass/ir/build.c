@@ -69,7 +69,9 @@ Value build_call(Unit *unit, Type result, const char *name, Value *arguments, un
   return LLVMBuildCall2(unit->builder, type, function, arguments, count, "");
 }
 
-static unsigned profile_kind(Unit *unit) { return LLVMGetMDKindIDInContext(unit->context, "prof", sizeof "prof" - 1); }
+static unsigned profile_kind(Unit *unit) {
+  return LLVMGetMDKindIDInContext(unit->context, "prof", sizeof "prof" - 1);
+}
 
 static Value likely_weights(Unit *unit) {
   enum { ODDS = 1 << 20 };
@@ -79,10 +81,13 @@ static Value likely_weights(Unit *unit) {
   return LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, weights, 3));
 }
 
-void mark_likely(Unit *unit, Value branch) { LLVMSetMetadata(branch, profile_kind(unit), likely_weights(unit)); }
+void mark_likely(Unit *unit, Value branch) {
+  LLVMSetMetadata(branch, profile_kind(unit), likely_weights(unit));
+}
 
 bool is_marked_likely(Unit *unit, Value instruction) {
-  return LLVMIsABranchInst(instruction) && LLVMGetMetadata(instruction, profile_kind(unit)) == likely_weights(unit);
+  return LLVMIsABranchInst(instruction) &&
+         LLVMGetMetadata(instruction, profile_kind(unit)) == likely_weights(unit);
 }
 
 static Block build_side(Unit *unit, Block join) {
@@ -92,7 +97,7 @@ static Block build_side(Unit *unit, Block join) {
   return side;
 }
 
-Fork build_fork(Unit *unit, Value position, Value condition) {
+Fork build_even_fork(Unit *unit, Value position, Value condition) {
   build_before(unit, position);
   Fork fork = {.from = block_of(position)};
   fork.join = shim_split_block(position);
@@ -100,7 +105,13 @@ Fork build_fork(Unit *unit, Value position, Value condition) {
   fork.rare = build_side(unit, fork.join);
   LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(fork.from));
   LLVMPositionBuilderAtEnd(unit->builder, fork.from);
-  mark_likely(unit, LLVMBuildCondBr(unit->builder, condition, fork.usual, fork.rare));
+  LLVMBuildCondBr(unit->builder, condition, fork.usual, fork.rare);
   build_in(unit, fork.rare);
+  return fork;
+}
+
+Fork build_fork(Unit *unit, Value position, Value condition) {
+  Fork fork = build_even_fork(unit, position, condition);
+  mark_likely(unit, LLVMGetBasicBlockTerminator(fork.from));
   return fork;
 }

@@ -56,6 +56,8 @@ typedef struct {
 
 // Forks before `position`, to the rare side unless `condition` holds. Leaves the builder on the rare side.
 Fork build_fork(Unit *unit, Value position, Value condition);
+// The same for a choice of the program's own, where neither side is known to be rare.
+Fork build_even_fork(Unit *unit, Value position, Value condition);
 
 // Builds at the end of `block`, before its branch.
 void build_in(Unit *unit, Block block);

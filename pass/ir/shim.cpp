@@ -153,6 +153,11 @@ LLVMBasicBlockRef shim_fork_region(LLVMValueRef jump, LLVMValueRef condition, LL
   return wrap(copies[0]);
 }
 
+LLVMValueRef shim_inserted_value(LLVMValueRef extraction) {
+  auto *instruction = unwrap<llvm::ExtractValueInst>(extraction);
+  return wrap(llvm::FindInsertedValue(instruction->getAggregateOperand(), instruction->getIndices()));
+}
+
 bool shim_may_write(LLVMValueRef instruction) {
   return unwrap<llvm::Instruction>(instruction)->mayWriteToMemory();
 }
@@ -163,8 +168,8 @@ bool shim_types_keep_apart(Simplifier *simplifier, LLVMValueRef load, LLVMValueR
   llvm::Function &function = *read->getFunction();
   llvm::AAResults results(analyses.getResult<llvm::TargetLibraryAnalysis>(function));
   results.addAAResult(analyses.getResult<llvm::TypeBasedAA>(function));
-  const bool are_apart =
-      results.isNoAlias(llvm::MemoryLocation::get(read), llvm::MemoryLocation::get(unwrap<llvm::StoreInst>(store)));
+  const bool are_apart = results.isNoAlias(llvm::MemoryLocation::get(read),
+                                           llvm::MemoryLocation::get(unwrap<llvm::StoreInst>(store)));
   analyses.clear(function, function.getName());
   return are_apart;
 }

@@ -34,6 +34,8 @@ LLVMBasicBlockRef shim_gather_edges(LLVMBasicBlockRef *from, unsigned count, LLV
 // holds.
 LLVMBasicBlockRef shim_fork_region(LLVMValueRef jump, LLVMValueRef condition, LLVMBasicBlockRef *blocks,
                                    unsigned count);
+// What an extractvalue gives, if insertvalues have put it there; else null.
+LLVMValueRef shim_inserted_value(LLVMValueRef extraction);
 bool shim_is_speculatable(LLVMValueRef instruction);
 bool shim_may_write(LLVMValueRef instruction);
 // Whether the rules of strict aliasing say that a load and a store touch different memory.

@@ -1,6 +1,7 @@
 #include "flatten.h"
 
 #include "accesses.h"
+#include "choices.h"
 #include "fields.h"
 #include "invariants.h"
 #include "ir/build.h"
@@ -128,7 +129,8 @@ FlatCopy *flat_copy_of(Unit *unit, FlatCopies *copies, Value function) {
   for (int round = 0; is_kernel(function) && round < SEPARATION_ROUNDS && separate_fields(unit, flat->copy);
        ++round)
     simplify(unit, flat->copy);
-  if (is_kernel(function)) 
+  if (is_kernel(function) && split_chosen_accesses(unit, flat->copy)) simplify(unit, flat->copy);
+  if (is_kernel(function))
     hoist_invariant_reads(unit, flat->copy, !attribute_at(function, LLVMAttributeFunctionIndex, "optnone"));
   flat->size = instruction_count(flat->copy);
   flat->is_inert = !flat->is_recursive && is_inert(flat->copy);

@@ -91,13 +91,6 @@ static Value copy_before(Hoister *hoister, Value value) {
   return memo_get(&hoister->copies, KEY(value));
 }
 
-static bool is_marked_read(Value value) {
-  if (!LLVMIsALoadInst(value) || (!is_pointer(value) && !is_integer(value))) return false;
-  Value pointer = operand(value, 0);
-  while (pointer && !is_access_marker(pointer)) pointer = derived_from(pointer);
-  return pointer;
-}
-
 // The read's marker goes with it, unless other pieces of a copy share that.
 static void replace_read(const Hoister *hoister, Value read, Value replacement) {
   Value pointer = operand(read, 0);
@@ -122,7 +115,7 @@ static void move_reads(Hoister *hoister, const Value *reads) {
     if (!fork.join && block_of(*read) != header && leaves_loop(hoister->loop, header)) {
       Value passes = copy_before(hoister, LLVMGetCondition(test));
       if (shim_loop_contains(hoister->loop, LLVMGetSuccessor(test, 1))) passes = is_zero(unit, passes);
-      fork = build_fork(unit, LLVMGetBasicBlockTerminator(hoister->entrance), passes);
+      fork = build_even_fork(unit, LLVMGetBasicBlockTerminator(hoister->entrance), passes);
       build_in(unit, fork.usual);
     }
     copy_before(hoister, *read);
@@ -150,8 +143,8 @@ static void hoist_from(Hoister *hoister) {
   bool knows_test = !leaves_loop(hoister->loop, header) ||
                     (LLVMIsABranchInst(test) && is_known_before(hoister, LLVMGetCondition(test), true, 0));
   FOR_EACH(read, is_private ? body : NULL)
-    if (arrlen(reads) < HOIST_LIMIT && is_marked_read(*read) && (knows_test || block_of(*read) == header) &&
-        is_known_before(hoister, *read, false, 0))
+    if (arrlen(reads) < HOIST_LIMIT && is_marked_read(*read) && (is_pointer(*read) || is_integer(*read)) &&
+        (knows_test || block_of(*read) == header) && is_known_before(hoister, *read, false, 0))
       arrput(reads, *read);
   if (reads) move_reads(hoister, reads);
   arrfree(reads);
@@ -164,7 +157,8 @@ void hoist_invariant_reads(Unit *unit, Value kernel, bool is_optimised) {
   FOR_EACH(loop, loops) {
     Hoister hoister = {.unit = unit, .flow = flow, .loop = *loop};
     // Without optimisation, a loop can wait for another thread on a variable that is not volatile.
-    if (shim_is_innermost(*loop) && shim_loop_latch(*loop) && (is_optimised || read_ascent(*loop, &(Ascent){0})))
+    if (shim_is_innermost(*loop) && shim_loop_latch(*loop) &&
+        (is_optimised || read_ascent(*loop, &(Ascent){0})))
       hoist_from(&hoister);
     arrfree(hoister.writes);
     hmfree(hoister.is_known);

@@ -58,6 +58,12 @@ Value *roots_of(Value pointer, bool stop_at_members) {
   return roots;
 }
 
+bool is_marked_read(Value value) {
+  Value pointer = LLVMIsALoadInst(value) ? operand(value, 0) : NULL;
+  while (pointer && !is_access_marker(pointer)) pointer = derived_from(pointer);
+  return pointer;
+}
+
 bool is_cluster_mapping(Value value) { return !strcmp(callee_name(value), "llvm.nvvm.mapa"); }
 
 Value unmapped(Value root) {

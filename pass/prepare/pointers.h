@@ -33,3 +33,6 @@ bool may_be_out_of_scope(Value root, Value instruction);
 
 // Whether nothing can change the contents of a by-value parameter.
 bool is_only_read(Value pointer);
+
+// Whether `value` is a load that is not yet known to be safe.
+bool is_marked_read(Value value);

@@ -59,8 +59,20 @@ static bool remove_needless_markers(Unit *unit, Value function) {
   return changed;
 }
 
+// A nested struct that a call returned, such as Thrust's device_ptr, would hide where its pointers came from.
+static bool unwrap_fields(Value function) {
+  bool changed = false;
+  FOR_INSTRUCTIONS(extraction, function) {
+    Value field = LLVMIsAExtractValueInst(extraction) ? shim_inserted_value(extraction) : NULL;
+    if (field) replace_and_erase(extraction, field);
+    changed |= field != NULL;
+  }
+  return changed;
+}
+
 void simplify(Unit *unit, Value function) {
   remove_needless_markers(unit, function);
   do shim_simplify(unit->compiler->simplifier, function);
-  while (remove_needless_markers(unit, function) || merge_repeated_reads(unit, function));
+  while (unwrap_fields(function) || remove_needless_markers(unit, function) ||
+         merge_repeated_reads(unit, function));
 }

@@ -26,7 +26,8 @@ typedef struct {
   TableShortcut shortcuts[TABLE_SHORTCUTS];
 } Table;
 
-// Blocks start at multiples of 512 bytes, and large ones at multiples of 2 MiB. Neighbours get different slots.
+// Blocks start at multiples of 512 bytes, and large ones at multiples of 2 MiB. Neighbours get different
+// slots.
 static inline uint32_t table_shortcut(uint64_t address) {
   return (((uint32_t)address >> 9) + ((uint32_t)address >> 23)) % TABLE_SHORTCUTS;
 }

@@ -95,7 +95,9 @@ static uint64_t flavour_of(const Call *call) {
 
 static bool reuse_held_block(Call *call, const Context *context, uint64_t *pointer, size_t size) {
   if (!context || !size || size > SIZE_MAX / 4 || !flavour_of(call) || any_capture_is_open()) return false;
-  Block *block = recycle_block(context, source_of(call), size + DISPLACEMENT_LIMIT, flavour_of(call));
+  uint64_t stream = source_of(call) == SOURCE_POOL ? stream_id(allocation_stream(call)) : NO_STREAM;
+  if (source_of(call) == SOURCE_POOL && stream == NO_STREAM) return false;
+  Block *block = recycle_block(context, source_of(call), size + DISPLACEMENT_LIMIT, flavour_of(call), stream);
   if (!block) return false;
   block->allocation = trace_of(call);
   block->allocator = call->hooks->name;
@@ -190,6 +192,7 @@ static CUevent order_free(Call *call, Block *block) {
   if (source_of(call) != SOURCE_POOL) return NULL;
   CUstream stream = stream_of(call, ARGUMENTS(call, FreeArguments)->stream);
   report_unordered_uses(call, block, stream);
+  block->free_stream = stream_id(stream);
   return record_event(block->context, stream);
 }
 

@@ -31,8 +31,9 @@ typedef struct Block {
   struct StreamUse *uses; // An array, for a block from a pool.
 
   // After the program has freed it:
-  bool is_held;  // The driver has not been told.
-  void *pending; // An event. Until it completes, earlier kernels may still use the block.
+  bool is_held;         // The driver has not been told.
+  void *pending;        // An event. Until it completes, earlier kernels may still use the block.
+  uint64_t free_stream; // The driver's ID of the stream that the event is in.
   uint64_t frees_before, bytes_freed_before;
   TAILQ_ENTRY(Block) in_freed_queue, in_size_class;
 } Block;

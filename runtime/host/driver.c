@@ -40,3 +40,8 @@ bool is_capturing(CUstream stream) {
   return driver.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS ||
          status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
+
+uint64_t stream_id(CUstream stream) {
+  unsigned long long id = 0;
+  return driver.cuStreamGetId(stream, &id) ? NO_STREAM : id;
+}

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 // clang-format off
 #define DRIVER_FUNCTIONS(X) \
@@ -34,6 +35,10 @@ typedef struct {
 // Valid once driver_load has returned true.
 extern Driver driver;
 bool driver_load(void);
+
+// Unlike a handle, it is never used again.
+#define NO_STREAM UINT64_MAX
+uint64_t stream_id(CUstream stream);
 
 // Whether work sent to the stream goes into a graph instead of running.
 bool is_capturing(CUstream stream);

@@ -33,10 +33,9 @@ bool any_capture_is_open(void) { return open_captures > 0; }
 static bool is_following(void) { return now != all_finished_at; }
 
 static Timeline *timeline_of(CUstream stream) {
-  unsigned long long id = 0;
   unsigned flags = 0;
-  if ((any_capture_is_open() && is_capturing(stream)) || driver.cuStreamGetId(stream, &id)) return NULL;
-  uint64_t key = id;
+  uint64_t key = any_capture_is_open() && is_capturing(stream) ? NO_STREAM : stream_id(stream);
+  if (key == NO_STREAM) return NULL;
   if (hmgeti(streams, key) < 0) {
     driver.cuStreamGetFlags(stream, &flags);
     hmputs(streams, ((Timeline){.key = key,

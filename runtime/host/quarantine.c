@@ -67,13 +67,17 @@ void await_free(Block *block) {
   block->pending = NULL;
 }
 
+static void drop_event(Block *block) {
+  arrput(block->context->spare_events, block->pending);
+  block->pending = NULL;
+}
+
 // Returns whether the free has taken effect.
 static bool settle(Block *block) {
   if (!block->pending) return true;
   if (!event_has_happened(block->context, block->pending)) return false;
   show_as_freed(block);
-  arrput(block->context->spare_events, block->pending);
-  block->pending = NULL;
+  drop_event(block);
   return true;
 }
 
@@ -143,7 +147,7 @@ void quarantine_forget(Block *block, const Block *replacement) {
   if (is_unsettled && !keeps_bounds)
     arrput(overtaken, ((PendingFree){block->context, block->pending}));
   else if (block->pending)
-    arrput(block->context->spare_events, block->pending);
+    drop_event(block);
   leave_queue(block);
 }
 
@@ -210,7 +214,8 @@ static bool is_due(const Block *block) {
          (age > 1 && bytes_since + footprint(block) > held_limit(block->context) / 8 * 7);
 }
 
-Block *recycle_block(const Context *context, Source source, uint64_t size, uint64_t flavour) {
+Block *recycle_block(const Context *context, Source source, uint64_t size, uint64_t flavour,
+                     uint64_t stream) {
   enum { CANDIDATE_LIMIT = 8 };
   for (unsigned kind = class_of(size); kind < class_of(2 * size); ++kind) {
     Block *block = TAILQ_FIRST(&queue_for(source)->held[kind]);
@@ -218,7 +223,10 @@ Block *recycle_block(const Context *context, Source source, uint64_t size, uint6
          ++tried, block = TAILQ_NEXT(block, in_size_class)) {
       if (block->context != context || block->source != source || block->flavour != flavour) continue;
       if (capacity(block) < size) continue;
-      if (!settle(block)) return NULL;
+      // Asking the driver costs as much as a launch, and the stream that freed the block keeps its own order.
+      bool is_in_order = block->free_stream == stream && !object_is_live(block->object);
+      if (!is_in_order && !settle(block)) return NULL;
+      if (block->pending) drop_event(block);
       leave_queue(block);
       return block;
     }

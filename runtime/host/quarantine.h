@@ -17,8 +17,8 @@ bool release_held_blocks(void);
 uint64_t held_bytes(void);
 
 // Takes an old held block out of the quarantine, if it is due to go and has room for not much more than
-// `size`.
-Block *recycle_block(const Context *context, Source source, uint64_t size, uint64_t flavour);
+// `size`. `stream` is the ID of the stream that allocates from a pool.
+Block *recycle_block(const Context *context, Source source, uint64_t size, uint64_t flavour, uint64_t stream);
 
 // Shows the device the stream-ordered frees that have taken effect.
 void settle_frees(void);

@@ -32,3 +32,32 @@ extern "C" __global__ void two_loops(float *a, float *b, const int *ends) {
   for (int i = 0; i < end; ++i) a[i] = 1;
   for (int i = 0; i < end; ++i) b[i] = 2;
 }
+
+struct Matrix {
+  float *data;
+  int rows, columns;
+};
+
+// No float can overlap the matrix's fields, so they are read and looked up once.
+// CHECK-LABEL: define {{.*}} @scale_row__gpubounds_twin(
+// CHECK: fmul
+// CHECK-NOT: {{icmp ult|br }}
+// CHECK: fmul
+// CHECK-NOT: {{icmp ult|br }}
+// CHECK: fmul
+extern "C" __global__ void scale_row(const Matrix *matrix, float factor) {
+  for (int j = 0; j < matrix->columns; ++j) matrix->data[int(threadIdx.x) * matrix->columns + j] *= factor;
+}
+
+// The first attempt has no calls, and so is unrolled.
+// CHECK-LABEL: define {{.*}} @sum_column__gpubounds_twin(
+// CHECK: fadd
+// CHECK-NOT: @__gpubounds_judge
+// CHECK: fadd
+// CHECK-NOT: @__gpubounds_judge
+// CHECK: fadd
+extern "C" __global__ void sum_column(float *out, const float *const *rows) {
+  float total = 0;
+  for (int row = 0; row < 4; ++row) total += rows[row][threadIdx.x];
+  out[threadIdx.x] = total;
+}

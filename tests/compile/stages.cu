@@ -33,11 +33,26 @@ __global__ void at_launch(int *p, int *end, View view, int n, unsigned mask) {
   p[INDEX * 2654435761U & mask] = 1; // expected-remark {{at each launch}}
 }
 
+struct Pointer { int *raw; };
+struct Iterator { Pointer base; };
+__device__ Iterator advance(int *p, int n) { return {{p + n}}; }
+__device__ Pointer base_of(Iterator at) { return at.base; }
+
+__global__ void through_idioms(int *p, int *q, int n) {
+  __shared__ int table[256];
+  *base_of(advance(p, INDEX)).raw = 1; // expected-remark {{at each launch}}
+  (n ? p : q)[1] = 1; // expected-remark {{at each launch}}
+  table[threadIdx.x * 8 % 256 + 7] = 1; // expected-remark {{at compile time}}
+  table[*(unsigned *)q >> 24] = 1; // expected-remark {{write is proven safe at compile time}} expected-remark {{read}}
+  for (int step = 1; step < 16; step *= 2)
+    for (int i = 0; i + step < 16; i += 2 * step) table[i + step] = 1; // expected-remark {{at compile time}}
+}
+
 __global__ void on_device(int *p, int *q, int **rows, char *bytes, int n) {
   int index = *q; // expected-remark {{at each launch}}
   int *row = *rows; // expected-remark {{at each launch}}
   p[index] = 1; // expected-remark {{the launch does not bound its index}}
   *row = 1; // expected-remark {{the pointer is read from memory}}
-  (n ? p : q)[1] = 1; // expected-remark {{several objects}}
+  (n ? p : row)[1] = 1; // expected-remark {{several objects}}
   *(int *)(bytes + threadIdx.x) = 1; // expected-remark {{alignment differs}}
 }

@@ -43,6 +43,8 @@ class Kernel:
         others += [f"(int){x}", f"(unsigned){x}", f"{x} * 2654435761U % {divisor}", f"{x} < {size} ? {y} : {small}"]
         others += [f"__builtin_popcount({x} * 2654435761U)", f"{x} + machine_lane()"]
         others += [f"2 * {x} - ({x} & ({size} - 1))", f"3 * {x} - 2 * ({x} % {divisor})", f"{x} - ({x} & {size})"]
+        others += [f"({x} * 4 + {small}) % {self.rng.choice([6, 12, 32])}", f"({x} * 8 + {y} * {small}) & 31"]
+        others += [f"{x} * 2654435761U >> 29 & 7", f"(unsigned){x} >> 28"]
         others += [f"machine_field({x} * 2654435761U, {small}, {size})"]
         return "(" + self.rng.choice(linear * 4 + others) + ")"
 
@@ -63,6 +65,8 @@ class Kernel:
         forms += [f"TOUCH(own, OWN, {index});", f"TOUCH(s.member, 4, {index});"]
         forms += [f"int *row = READ(OBJECT_ROWS, rows, t % 2); if (row) total += READ(OBJECT_ROW, row, {index});"]
         forms += [f"int side = {self.condition(0)}; WRITE(side ? OBJECT_A : OBJECT_P, side ? a : s.p, {index});"]
+        chosen = f"READ(side ? OBJECT_A : OBJECT_P, side ? a + 1 : s.p, {index})"
+        forms += [f"int side = {self.condition(0)}; total += {chosen};"]
         read = f"total += READ({buffer}, {index});"
         forms += [f"{read} {self.rng.choice(['', f'WRITE({buffer}, {self.expression()});'])} {read}"] * 2
         fields = " ".join(f"total += READ(OBJECT_ROW, at, {self.rng.randint(-1, 3)});" for _ in range(3))
@@ -88,6 +92,8 @@ class Kernel:
         first = self.rng.choice(["0", "0", "1", self.value(), self.uniform()])
         limit = self.rng.choice([self.uniform(), self.uniform(), self.expression(0)])
         step = self.rng.choice(["1", "1", "3", "m", "n", "REGISTER(ntid_x) * REGISTER(nctaid_x)"])
+        if self.rng.random() < 0.2:
+            step = self.rng.choice(["(t + 1)", self.value(), f"{self.value()} * (1 << 29)"])
         heads = [f"{first}; {name} < {limit}; {name} += {step}"] * 4 + [f"{first}; {name} <= {limit}; ++{name}"]
         heads += [f"{limit}; {name} > {first}; {name} -= {step}", f"{first}; {name} != {limit}; {name} += {step}"]
         heads += [f"{limit}; {name} > 0; {name} >>= 1", f"{limit}; {name}; {name} /= 3"]
@@ -127,6 +133,26 @@ class Kernel:
             self.lines.append(self.rng.choice(forms))
         self.lines.append("}")
 
+    def reading_loop(self) -> None:
+        """A search, a walk along links, or a loop that reads a pointer. Its first attempt may have to be given up."""
+        name, limit = self.fresh(), self.uniform()
+        pick = f"READ(OBJECT_PICKS, picks, {self.rng.choice([name, self.value()])} & 7)"
+        slot = self.rng.choice([f"{name} % 2", f"{name} / 64", f"{name} / 3", "t % 2", "0", "4 - m"])
+        index = self.rng.choice([name, self.expression(0), pick])
+        search = [f"for (int {name} = 0, high = {limit}; {name} < high;) {{ STEP int middle = ({name} + high) / 2;"]
+        search += [f"if (READ(OBJECT_A, a, middle + {self.small()}) < t) {name} = middle + 1; else high = middle;"]
+        search += ["total += middle; }"]
+        walk = [f"for (int *const *{name} = rows + 2 + t % 2; {name};) {{ STEP"]
+        walk += [f"total += READ(OBJECT_ROWS, (const int *){name}, {self.rng.randint(-3, 3)});"]
+        walk += [f"{name} = (int *const *)READ(OBJECT_ROWS, {name}, 0); }}"]
+        end = self.rng.choice([limit, "READ(OBJECT_PICKS, picks, t & 7)"])
+        through = [f"for (int {name} = 0; {name} < {end}; ++{name}) {{ STEP"]
+        through += [f"int *row = READ(OBJECT_ROWS, rows, {slot} == 4 ? 4 : ({slot}) != 0);"]
+        through += [self.rng.choice(["if (row) ", f"if (!row || {self.condition(0)}) break; "])]
+        through += [f"total += READ(OBJECT_ROW, row, {index});"]
+        through += [self.rng.choice(["", "", "own[0] = 1;", f"WRITE(OBJECT_B, b, {name});"]), "}"]
+        self.lines += self.rng.choice([search, walk, through, through])
+
     def butterfly_loop(self) -> None:
         """The strides and indices of a sorting network."""
         name, kind = self.fresh(), self.rng.choice(TYPES)
@@ -159,8 +185,8 @@ class Kernel:
                 self.lines.append(f"if {self.condition(0)} {self.rng.choice(['break', 'continue'])};")
         elif roll < 0.85:
             self.pointer_loop()
-        elif self.rng.random() < 0.3:
-            self.loaded_loop()
+        elif self.rng.random() < 0.4:
+            self.rng.choice([self.loaded_loop, self.reading_loop])()
         if roll < 0.8:
             self.block(depth - 1)
             self.lines.append("}")
@@ -178,7 +204,7 @@ def generate(seed: int, count: int) -> str:
             kernel.block(rng.randint(1, 4))
         else:
             for _ in range(rng.choice([1, 1, 2])):
-                rng.choice([kernel.loaded_loop, kernel.loaded_loop, kernel.butterfly_loop])()
+                rng.choice([kernel.loaded_loop, kernel.loaded_loop, kernel.butterfly_loop, kernel.reading_loop])()
         lines += [f"KERNEL(kernel{number}) {{", "SHARED int tile[TILE]; int own[OWN]; unsigned long total = 0;"]
         lines += ["int t = REGISTER(tid_x), i = REGISTER(ctaid_x) * REGISTER(ntid_x) + t;", "{", *kernel.lines, "}"]
         lines += ["done: result[1] += total; }"]

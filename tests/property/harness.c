@@ -95,6 +95,8 @@ static void fill_memory(unsigned seed) {
   int **rows = (int **)oracle.buffers[OBJECT_ROWS].root;
   rows[0] = (int *)oracle.buffers[OBJECT_ROW].root;
   rows[1] = NULL;
+  rows[2] = (int *)&rows[3]; // A list.
+  rows[3] = (int *)&rows[1];
   result[0] = result[1] = 0;
 }
 
@@ -186,7 +188,7 @@ static void choose_launch(void) {
       (Scalars){(int)any_scalar(), (int)m > 0 ? (int)m : 1, (int)any_scalar(), any_scalar(), any_scalar()};
   machine.launch = (LaunchValues){.grid = {1 + any_below(3), 1, 1}, .block = {1 + any_below(12), 1, 1}};
   for (int object = 0; object < BUFFERS; ++object)
-    place(object, 0, object == OBJECT_PICKS ? 32 - 4 * !any_below(8) : 16);
+    place(object, 0, object == OBJECT_PICKS ? 32 - 4 * !any_below(8) : 32);
 }
 
 static void try_launch(const char *entry, KernelFunction *reference, Twin *twins) {

@@ -92,3 +92,4 @@ Driver driver = {.cuPointerGetAttributes = get_attributes,
 
 bool driver_load(void) { return true; }
 bool is_capturing(CUstream stream) { return (void)stream, false; }
+uint64_t stream_id(CUstream stream) { return (uintptr_t)stream; }

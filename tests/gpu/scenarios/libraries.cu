@@ -21,6 +21,13 @@ SCENARIO(thrust_algorithms) {
   }
 }
 
+__global__ void mark_wrapped(thrust::device_ptr<int> p, long i) { p[i] = 1; } // BUG: out-of-bounds
+SCENARIO(wrapped_pointer_into_neighbour) {
+  Buffer<int> first(128), second(128);
+  mark_wrapped<<<1, 1>>>(thrust::device_ptr<int>(first.data), fixed ? 0 : second.data - first.data + 5);
+  REQUIRE(second.read()[5] == 0);
+}
+
 SCENARIO(cub_reads_too_many) {
   Buffer<int> in(std::vector<int>(100000, 1)), out(1);
   const int n = 100001 - fixed;

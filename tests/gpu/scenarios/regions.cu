@@ -61,3 +61,39 @@ SCENARIO(table_moves_under_graph) {
   OK(cudaGraphExecDestroy(executable));
   OK(cudaGraphDestroy(graph));
 }
+
+// The first attempt at the loop is given up for a row inside a block, and for the faulty one.
+__global__ void sum_column(int *total, const int *const *rows, int count) {
+  int sum = 0;
+  for (int row = 0; row < count; ++row) sum += rows[row][threadIdx.x]; // BUG: out-of-bounds
+  atomicAdd(total, sum);
+}
+SCENARIO(one_row_too_short) {
+  Buffer<int> total(1), whole(std::vector<int>(64, 1)), last(std::vector<int>(32 - !fixed, 2));
+  Buffer<int *> rows({whole.data, whole.data + 32, whole.data, last.data});
+  sum_column<<<1, 32>>>(total, rows, 3);
+  sum_column<<<1, 32>>>(total, rows.data + 2, 2);
+  REQUIRE(total.read()[0] == 192 - 2 * !fixed);
+}
+
+__global__ void count_steps(int *steps, const int *next, int goal) {
+  int count = 0;
+  for (int at = 0; count < goal || at; ++count) at = next[at]; // BUG: out-of-bounds
+  *steps = count;
+}
+SCENARIO(search_outlasts_attempt) {
+  Buffer<int> steps(1), next({1, 2, fixed ? 0 : 3});
+  count_steps<<<1, 1>>>(steps, next, fixed ? 3 << 19 : 3);
+  REQUIRE(steps.read()[0] == (fixed ? 3 << 19 : 4));
+}
+
+__global__ void fill_rows(int *const *rows, const int *width, int count) {
+  for (int i = 0; i < count; ++i) rows[threadIdx.x][i * *width] = 1; // BUG: null-pointer
+}
+SCENARIO(loop_that_never_runs_reads_nothing) {
+  Buffer<int> width({1});
+  fill_rows<<<1, 1>>>(nullptr, nullptr, 0);
+  Buffer<int *> rows(std::vector<int *>{fixed ? width.data : nullptr});
+  fill_rows<<<1, 1>>>(rows, width, 1);
+  OK(cudaDeviceSynchronize());
+}

@@ -1,0 +1,9 @@
+// Turns an access through `c ? a : b` into one of two accesses, where `a` and `b` lead into different
+// objects. Each can then be proven, and the variables behind a call such as `std::max(x, y[i])` can be
+// promoted.
+#pragma once
+
+#include "ir/unit.h"
+
+// Returns whether there were any.
+bool split_chosen_accesses(Unit *unit, Value kernel);
