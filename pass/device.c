@@ -6,7 +6,6 @@
 #include "ir/bitcode.h"
 #include "ir/locations.h"
 #include "prepare/accesses.h"
-#include "pressure.h"
 
 // With -fgpu-rdc, all files share one.
 static void show_to_runtime(Value global) {
@@ -35,11 +34,6 @@ static Device device_create(Unit *unit) {
       flat_copy_of(unit, &device.copies, *function);
   FOR_EACH(function, originals) remove_all_markers(*function);
   arrfree(originals);
-  // With separate compilation, one kernel's limit on registers holds for all functions of its file.
-  device.allows_register_cap = true;
-  FOR_EACH(flat, unit->compiler->is_relocatable ? device.copies.all : NULL)
-    if (!is_kernel((*flat)->original) && (!(*flat)->is_inlined || is_entry_point(unit, (*flat)->original)))
-      device.allows_register_cap &= is_light(unit, (*flat)->copy);
   return device;
 }
 

@@ -85,10 +85,11 @@ static void limit_registers(const Unit *unit, Value entry) {
   }
 }
 
-// ptxas cannot tell that the code behind a check is rare, and would rather run fewer threads than spill
-// there.
-void keep_full_occupancy(Value twin) {
-  if (!has_text_attribute(twin, "nvvm.maxnreg") && !has_text_attribute(twin, "nvvm.maxntid"))
+// ptxas cannot tell that the calls behind a lookup are rare, and would rather run fewer threads than spill
+// around them.
+void keep_full_occupancy(const Unit *unit, Value twin) {
+  if (!unit->compiler->is_relocatable && !calls_other_functions(twin) &&
+      !has_text_attribute(twin, "nvvm.maxnreg") && !has_text_attribute(twin, "nvvm.maxntid"))
     set_text_attribute(twin, "nvvm.maxnreg", "32");
 }
 

@@ -14,7 +14,7 @@ bool calls_unknown_code(Value function);
 void take_place_of(Value checked, Value original);
 
 // For the twin of a kernel that needs few registers.
-void keep_full_occupancy(Value twin);
+void keep_full_occupancy(const Unit *unit, Value twin);
 void name_twin(Value twin, Value entry, const char *suffix);
 
 // `twin` may be `kernel` itself; otherwise `kernel` is left without a body.

@@ -5,11 +5,12 @@
 #include "entries.h"
 #include "instrument/instrument.h"
 #include "prepare/accesses.h"
+#include "prepare/pointers.h"
 #include "prepare/special_accesses.h"
-#include "pressure.h"
 
 // ptxas takes more than linear time over a kernel, so a very long one gets no third form.
 enum { CAUTIOUS_ACCESS_LIMIT = 256 };
+enum { TINY_KERNEL_SIZE = 64 }; // In instructions.
 
 static bool calls_flat_copies(Device *device, Value function) {
   FOR_INSTRUCTIONS(instruction, function)
@@ -56,6 +57,19 @@ static Value checked_callee(Device *device, FlatCopy *flat) {
   return callee;
 }
 
+static size_t count_loaded_roots(Subject *subject) {
+  Memo loaded = NULL;
+  FOR_EACH(access, subject->accesses) {
+    Value *roots = roots_of(access->marker, false);
+    FOR_EACH(root, roots)
+      if (root_kind(&subject->analysis, *root) == ROOT_LOADED) memo_add(&loaded, KEY(*root));
+    arrfree(roots);
+  }
+  size_t count = hmlenu(loaded);
+  hmfree(loaded);
+  return count;
+}
+
 // Returns the flags that the twin's checks add to its plan.
 static uint32_t build_twin(Device *device, const FlatCopy *flat, const Interface *interface, bool is_cautious,
                            Value *twin) {
@@ -64,10 +78,12 @@ static uint32_t build_twin(Device *device, const FlatCopy *flat, const Interface
   *twin = shim_clone_function(flat->copy, extra, arrlen(extra));
   arrfree(extra);
   Subject subject = subject_create(device, *twin, is_cautious);
+  // In any other kernel, a limit on registers would make the code that does run spill.
+  bool is_capped = flat->size <= TINY_KERNEL_SIZE && count_loaded_roots(&subject) == 1;
   bool needs_table =
       add_checks(device, &subject, (Emitter){.first_stage = DECIDED_ON_DEVICE, .interface = interface});
   subject_destroy(&subject);
-  if (device->allows_register_cap && is_light(device->unit, flat->copy)) keep_full_occupancy(*twin);
+  if (is_capped) keep_full_occupancy(device->unit, *twin);
   return PLAN_TWIN_USES_CHANNEL | (needs_table ? PLAN_TWIN_USES_TABLE : 0);
 }
 

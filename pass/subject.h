@@ -14,7 +14,6 @@ typedef struct {
   const char *unwarned; // The name of the kernel whose first subject is yet to come.
   Memo remarked;
   Memo callees; // From a flat copy to its checked form that takes a scope.
-  bool allows_register_cap;
 } Device;
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "atoms.h"
 
-enum { SHORT_BITS = 16 };
+enum { SHORT_BITS = 16, EXPANSION_LIMIT = 12 };
 
 // Finite even for 64 bits, where the last value stands for "unbounded".
 Range signed_limits(unsigned bits) {
@@ -53,6 +53,11 @@ Poly operation(Analysis *analysis, RangeOp op, Poly a, Poly b, Range operand_lim
 }
 
 Poly product(Analysis *analysis, Poly a, Poly b) {
+  // An index such as `j * (x_end - x_begin + 1) * (y_end - y_begin + 1)` would get too many terms.
+  if (a && b && a->rest && b->rest && a->length * b->length > EXPANSION_LIMIT) {
+    Poly *factor = poly_is_uniform(b) ? &b : &a;
+    if (poly_is_uniform(*factor)) *factor = operation(analysis, RANGE_ADD, *factor, NULL, RANGE_ALL);
+  }
   if (poly_is_uniform(a) || poly_is_uniform(b)) return poly_multiply(&analysis->algebra, a, b);
   return operation(analysis, RANGE_MULTIPLY, a, b, RANGE_ALL);
 }

@@ -3,6 +3,7 @@
 #include "alignment.h"
 #include "bounding.h"
 #include "ir/locations.h"
+#include "phis.h"
 #include "prepare/pointers.h"
 #include "values.h"
 
@@ -62,20 +63,24 @@ static Stage stage_of(const Analysis *analysis, Node verdict, bool is_promising)
   return is_kernel(analysis->function) && is_promising && can_change ? DECIDED_AT_LAUNCH : DECIDED_ON_DEVICE;
 }
 
+static Node span_of(Analysis *analysis, const Access *access, Poly offset, const Guard *guard) {
+  Poly last = sum(analysis, offset,
+                  sum(analysis, unsigned_poly_of(analysis, access->shape.width), number(analysis, -1)));
+  return apply(analysis, RANGE_HULL, bound(analysis, offset, guard), bound(analysis, last, guard));
+}
+
 static Check decide_bounds(Analysis *analysis, const Access *access, Value root, const Guard *guard) {
   Check check = {.stage = DECIDED_ON_DEVICE, .root = root};
-  RootKind kind = root ? root_kind(analysis, root) : ROOT_LOADED;
+  RootKind kind = root_kind(analysis, root);
   uint64_t size = kind == ROOT_MEMBER ? member_size(root) : 0;
   if (kind == ROOT_LOADED || kind == ROOT_CONSTANT ||
       (kind == ROOT_VARIABLE && !variable_size(analysis->unit, root, &size)))
     return check;
 
   Poly offset = offset_from(analysis, access->marker, root);
-  Poly last = sum(analysis, offset,
-                  sum(analysis, unsigned_poly_of(analysis, access->shape.width), number(analysis, -1)));
-  Node span = apply(analysis, RANGE_HULL, bound(analysis, offset, guard), bound(analysis, last, guard));
+  Node span = span_of(analysis, access, offset, guard);
   bool is_promising = node_is_predictable(&analysis->program, span) && !has_unread_guard(offset, guard);
-  check.is_doubtful = is_doubtful(offset, guard);
+  check.is_doubtful = is_doubtful(offset, guard) || analysis->program.nodes[span].is_hopeful;
   check.span = where_reached(analysis, span, guard);
   if (kind == ROOT_ARGUMENT) {
     check.verdict = constant(analysis, RANGE_ZERO);
@@ -94,17 +99,65 @@ static Check decide_bounds(Analysis *analysis, const Access *access, Value root,
   return check;
 }
 
+static bool are_all_arguments(Analysis *analysis, Value pointer) {
+  Value *roots = roots_of(pointer, false);
+  bool are_arguments = roots;
+  FOR_EACH(root, roots) are_arguments &= root_kind(analysis, *root) == ROOT_ARGUMENT;
+  arrfree(roots);
+  return are_arguments;
+}
+
+// For a pointer that starts as `c ? a + i : b + j`, one span has to fit each of the arguments.
+static Check decide_merged_bounds(Analysis *analysis, const Access *access, const Guard *guard) {
+  Check check = {.stage = DECIDED_ON_DEVICE};
+  Value merge = merge_behind(analysis, access->marker);
+  if (!merge || !are_all_arguments(analysis, merge)) return check;
+  Node starts = constant(analysis, RANGE_EMPTY);
+  for (unsigned i = 0; i < LLVMCountIncoming(merge); ++i) {
+    Value incoming = LLVMGetIncomingValue(merge, i);
+    Value root = single_root(analysis, incoming);
+    if (!root || LLVMIsUndef(root)) return check;
+    const Guard *edge = guard_of_edge(analysis, LLVMGetIncomingBlock(merge, i), block_of(merge));
+    starts =
+        apply(analysis, RANGE_HULL, starts,
+              where_reached(analysis, bound(analysis, offset_from(analysis, incoming, root), edge), edge));
+  }
+  Node span = apply(analysis, RANGE_ADD, starts,
+                    span_of(analysis, access, offset_from(analysis, access->marker, merge), guard));
+  if (!node_is_predictable(&analysis->program, span)) return check;
+  return (Check){.stage = DECIDED_AT_LAUNCH,
+                 .is_doubtful = true,
+                 .span = where_reached(analysis, span, guard),
+                 .verdict = constant(analysis, RANGE_ZERO)};
+}
+
+// Code that tests an address before a wide access expects some addresses to fail that test.
+static bool tests_alignment(Analysis *analysis, Poly address, int64_t alignment, const Guard *guard) {
+  Poly uneven = uneven_terms(analysis, address, alignment);
+  for (const Guard *fact = guard; within_horizon(fact, guard); fact = fact->outer) {
+    const Atom *atom = poly_atom(fact->quantity);
+    if (atom && atom->kind == ATOM_OPERATION && atom->op == RANGE_MODULO &&
+        poly_shares_variable(uneven, atom->operands[0]))
+      return true;
+  }
+  return false;
+}
+
 static Check decide_alignment(Analysis *analysis, const Access *access, const Guard *guard) {
   Value root = access->object.root;
   Check check = {.stage = DECIDED_AT_COMPILE_TIME, .root = root};
   if (access->shape.alignment == 1) return check;
-  RootKind kind = root ? root_kind(analysis, root) : ROOT_LOADED;
+  RootKind kind = root                                        ? root_kind(analysis, root)
+                  : access->object.stage == DECIDED_AT_LAUNCH ? ROOT_ARGUMENT
+                                                              : ROOT_LOADED;
   if (kind == ROOT_LOADED) return (Check){.stage = DECIDED_ON_DEVICE, .root = root};
   bool is_object = kind == ROOT_VARIABLE || kind == ROOT_DYNAMIC_SHARED;
   Poly address = is_object ? offset_from(analysis, access->marker, root) : poly_of(analysis, access->marker);
   Misalignment misalignment = misalignment_of(analysis, address, access->shape.alignment);
   check.verdict = where_reached(analysis, misalignment.node, guard);
-  check.stage = stage_of(analysis, check.verdict, !misalignment.depends_on_thread);
+  check.stage = stage_of(analysis, check.verdict,
+                         !misalignment.depends_on_thread &&
+                             !tests_alignment(analysis, address, access->shape.alignment, guard));
   return check;
 }
 
@@ -128,7 +181,9 @@ static Access decide(Analysis *analysis, Value marker) {
   const Guard *guard = guard_of_block(analysis, block_of(marker));
   access.reach = where_reached(analysis, constant(analysis, RANGE_ZERO), guard);
   inspect_roots(&access);
-  access.object = decide_bounds(analysis, &access, single_root(analysis, marker), guard);
+  Value root = single_root(analysis, marker);
+  access.object =
+      root ? decide_bounds(analysis, &access, root, guard) : decide_merged_bounds(analysis, &access, guard);
   if (access.may_be_out_of_scope) access.object.stage = DECIDED_ON_DEVICE;
   access.alignment = decide_alignment(analysis, &access, guard);
   Value member = enclosing_member(analysis, marker);

@@ -118,6 +118,17 @@ static Poly translate_recurrence(Analysis *analysis, Value phi, const Loop *loop
   return sum(analysis, poly_of(analysis, first), product(analysis, step, counter_of(analysis, loop)));
 }
 
+Value merge_behind(Analysis *analysis, Value pointer) {
+  while (derived_from(pointer)) pointer = derived_from(pointer);
+  if (!LLVMIsAPHINode(pointer)) return NULL;
+  const Loop *loop = loop_headed_by(analysis, block_of(pointer));
+  if (!loop) return pointer;
+  Value first = only_incoming(pointer, loop, false);
+  Value next = only_incoming(pointer, loop, true);
+  while (next && derived_from(next)) next = derived_from(next);
+  return first && next == pointer ? merge_behind(analysis, first) : NULL;
+}
+
 Poly translate_phi(Analysis *analysis, Value phi) {
   const Loop *loop = loop_headed_by(analysis, block_of(phi));
   if (loop) return translate_recurrence(analysis, phi, loop);

@@ -92,9 +92,16 @@ Node node_apply(Program *program, RangeOp op, Node a, Node b) {
   if (op == RANGE_SHIFT && second.is_exact) second.trial = range_of(TRIAL_SHIFT);
   // A condition on the launch alone, such as `end >= begin`, holds in the launches that programs really make.
   Range trial = op == RANGE_WITHIN && is_exact ? RANGE_ZERO : range_apply(op, first.trial, second.trial);
-  return add_node(
-      program, KEY(NODE_STEP, op, a, b),
-      (NodeInfo){.kind = NODE_STEP, .step = {op, a, b}, .is_exact = is_exact, .any = any, .trial = trial});
+  // Likewise `threadIdx.x + end - begin`, which is unsigned, and below zero in the trial only.
+  bool hopes = op == RANGE_WITHIN && !range_is_single(trial) && node_is_predictable(program, a) &&
+               !range_is_empty(range_apply(RANGE_MEET, first.trial, second.trial));
+  return add_node(program, KEY(NODE_STEP, op, a, b),
+                  (NodeInfo){.kind = NODE_STEP,
+                             .step = {op, a, b},
+                             .is_exact = is_exact,
+                             .is_hopeful = hopes || first.is_hopeful || second.is_hopeful,
+                             .any = any,
+                             .trial = hopes ? RANGE_ZERO : trial});
 }
 
 bool node_is_predictable(const Program *program, Node node) {

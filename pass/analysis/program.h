@@ -13,8 +13,9 @@ typedef struct {
   NodeKind kind;
   RangeStep step;
   PlanArgument argument;
-  bool is_exact; // A launch gives it a single value.
-  Range any;     // Over every launch.
+  bool is_exact;   // A launch gives it a single value.
+  bool is_hopeful; // Its trial takes for granted that something does not wrap.
+  Range any;       // Over every launch.
   Range
       trial; // In a small launch, with nothing assumed of loaded values. It predicts if a proof can succeed.
 } NodeInfo;

@@ -14,6 +14,8 @@ static BlockObserver observer;
 
 // Most pointers are a block's first address, and a walk down the tree misses the cache at each step.
 static Block *recently_found[TABLE_SHORTCUTS];
+// The others tend to come in a row, as parts of one workspace.
+static Block *last_entered;
 
 void blocks_observe(BlockObserver new_observer) { observer = new_observer; }
 size_t block_count(void) { return count; }
@@ -64,8 +66,10 @@ bool has_slices_after(uint64_t start, Object object) {
 Block *block_at(uint64_t address) {
   Block **recent = &recently_found[table_shortcut(address)];
   if (*recent && (*recent)->object.base == address) return *recent;
+  if (last_entered && !compare(last_entered, &(Object){.base = address, .limit = address + 1}))
+    return last_entered;
   Block *block = any_between(&block_tree, address, address + 1);
-  if (block && block->object.base == address) *recent = block;
+  if (block) *(block->object.base == address ? recent : &last_entered) = block;
   return block;
 }
 
@@ -101,6 +105,7 @@ static void remove_block(Block *block, const Block *replacement) {
   if (observer.on_remove) observer.on_remove(block, replacement);
   tdelete(block, tree_of(block), compare);
   recently_found[table_shortcut(block->object.base)] = NULL;
+  last_entered = NULL;
   --count;
   block->object.kind = OBJECT_UNKNOWN;
   blocks_changed(block);

@@ -9,15 +9,14 @@
 #define DRIVER_FUNCTIONS(X) \
   X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetId) X(cuCtxGetLimit) X(cuCtxPopCurrent) \
   X(cuCtxPushCurrent) X(cuCtxSetLimit) X(cuCtxSynchronize) X(cuDeviceGetAttribute) X(cuDeviceTotalMem) \
-  X(cuDriverGetVersion) \
-  X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) X(cuEventRecord) X(cuEventSynchronize) \
-  X(cuFuncGetAttribute) X(cuFuncGetModule) X(cuFuncGetName) X(cuFuncSetAttribute) X(cuGetErrorName) \
-  X(cuGetErrorString) X(cuFuncGetParamInfo) X(cuGraphDestroy) X(cuGraphExecGetFlags) \
+  X(cuDriverGetVersion) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery) X(cuEventRecord) \
+  X(cuEventSynchronize) X(cuFuncGetAttribute) X(cuFuncGetModule) X(cuFuncGetName) X(cuFuncGetParamInfo) \
+  X(cuFuncSetAttribute) X(cuGetErrorName) X(cuGetErrorString) X(cuGraphDestroy) \
   X(cuGraphExecKernelNodeSetParams) X(cuGraphGetNodes) X(cuGraphKernelNodeGetAttribute) \
-  X(cuGraphKernelNodeGetParams) X(cuGraphMemAllocNodeGetParams) X(cuGraphNodeGetType) \
-  X(cuKernelGetFunction) X(cuMemAlloc) X(cuMemFree) X(cuMemFreeAsync) X(cuMemFreeHost) X(cuMemGetInfo) \
-  X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) \
-  X(cuMemsetD8Async) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
+  X(cuGraphKernelNodeGetParams) X(cuGraphKernelNodeSetParams) X(cuGraphMemAllocNodeGetParams) \
+  X(cuGraphNodeGetType) X(cuKernelGetFunction) X(cuMemAlloc) X(cuMemFree) X(cuMemFreeAsync) \
+  X(cuMemFreeHost) X(cuMemGetInfo) X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemcpyDtoHAsync) \
+  X(cuMemcpyHtoDAsync) X(cuMemsetD8Async) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags) X(cuPointerGetAttributes) X(cuStreamCreate) \
   X(cuStreamGetFlags) X(cuStreamGetId) X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamSynchronize) \
   X(cuThreadExchangeStreamCaptureMode)

@@ -32,7 +32,10 @@ typedef struct {
   uint64_t twin_count;
 } Executable;
 
+enum { WITH_FLAGS = 1, WITH_PARAMETERS };
+
 static Executable *executables;
+static _Thread_local Executable newborn;
 
 static void *handle_argument(const Call *call, int position) {
   return ((void *const *)call->arguments)[position];
@@ -81,6 +84,11 @@ static void free_node(KernelNode *node) {
   arrfree(node->extra);
 }
 
+static void free_nodes(Executable *executable) {
+  FOR_EACH(node, executable->nodes) free_node(node);
+  arrfree(executable->nodes);
+}
+
 static void keep_node(Executable *executable, CUgraphNode handle, const CUDA_KERNEL_NODE_PARAMS *parameters) {
   KernelNode node = {.handle = handle, .kernel = kernel_of_parameters(parameters), .parameters = *parameters};
   CUkernelNodeAttrValue attribute = {0};
@@ -101,15 +109,9 @@ static void keep_node(Executable *executable, CUgraphNode handle, const CUDA_KER
   executable->is_current = false;
 }
 
-static void after_instantiate(Call *call) {
-  Executable executable = {.key = *(CUgraphExec *)handle_argument(call, 0),
-                           .graph = handle_argument(call, 1)};
-  cuuint64_t flags = 0;
+static Executable read_graph(CUgraph graph) {
+  Executable executable = {.graph = graph};
   size_t count = 0;
-  // A launch or a free that the runtime does not see would leave a twin in place that is no longer safe.
-  if (!observer_is_active() || driver.cuGraphExecGetFlags(executable.key, &flags) ||
-      flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
-    return;
   driver.cuGraphGetNodes(executable.graph, NULL, &count);
   CUgraphNode *nodes = calloc(count + 1, sizeof(CUgraphNode));
   if (!nodes || driver.cuGraphGetNodes(executable.graph, nodes, &count)) count = 0;
@@ -118,11 +120,18 @@ static void after_instantiate(Call *call) {
     if (read_kernel_node(nodes[i], &parameters)) keep_node(&executable, nodes[i], &parameters);
   }
   free((void *)nodes);
-  if (executable.nodes) hmputs(executables, executable);
+  return executable;
+}
+
+// Before there is an executable, this sets the graph's own node.
+static CUresult set_node(const Executable *executable, const KernelNode *node,
+                         const CUDA_KERNEL_NODE_PARAMS *parameters) {
+  return executable->key ? driver.cuGraphExecKernelNodeSetParams(executable->key, node->handle, parameters)
+                         : driver.cuGraphKernelNodeSetParams(node->handle, parameters);
 }
 
 static void put_entry(const Executable *executable, KernelNode *node) {
-  if (node->twin) driver.cuGraphExecKernelNodeSetParams(executable->key, node->handle, &node->parameters);
+  if (node->twin) set_node(executable, node, &node->parameters);
   node->twin = NULL;
 }
 
@@ -140,7 +149,7 @@ static void put_twin(const Executable *executable, KernelNode *node, Kernel *ker
   twin.func = twin_with_attributes(kernel);
   twin.kern = NULL;
   twin.kernelParams = arguments;
-  if (driver.cuGraphExecKernelNodeSetParams(executable->key, node->handle, &twin))
+  if (set_node(executable, node, &twin))
     put_entry(executable, node);
   else
     node->twin = kernel;
@@ -161,6 +170,37 @@ static void prove_nodes(Executable *executable) {
   }
   executable->blocks_version = blocks_version();
   executable->table_moves = table_moves();
+}
+
+static uint64_t instantiation_flags(const Call *call) {
+  if (call->hooks->variant == WITH_PARAMETERS) {
+    const CUDA_GRAPH_INSTANTIATE_PARAMS *parameters = handle_argument(call, 2);
+    return parameters ? parameters->flags : 0;
+  }
+  return call->hooks->variant == WITH_FLAGS ? ARGUMENTS(call, uint64_t)[2] : 0;
+}
+
+// Under CUPTI an executable runs more slowly once it has been updated. So the graph holds the twins for as
+// long as it is being instantiated.
+static void before_instantiate(Call *call) {
+  // A launch or a free that the runtime does not see would leave a twin in place that is no longer safe.
+  if (!observer_is_active() || !handle_argument(call, 1) ||
+      instantiation_flags(call) & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
+    return;
+  newborn = read_graph(handle_argument(call, 1));
+  prove_nodes(&newborn);
+}
+
+static void after_instantiate(Call *call) {
+  FOR_EACH(node, newborn.nodes)
+    if (node->twin) set_node(&newborn, node, &node->parameters);
+  if (newborn.nodes && !call->result) {
+    newborn.key = *(CUgraphExec *)handle_argument(call, 0);
+    hmputs(executables, newborn);
+  } else {
+    free_nodes(&newborn);
+  }
+  newborn = (Executable){0};
 }
 
 static void publish_tables(void) {
@@ -198,11 +238,8 @@ static void let_go(CUgraphExec handle, bool restore) {
   if (!known) return;
   Executable executable = *known;
   (void)hmdel(executables, handle);
-  FOR_EACH(node, executable.nodes) {
-    if (restore) put_entry(&executable, node);
-    free_node(node);
-  }
-  arrfree(executable.nodes);
+  FOR_EACH(node, restore ? executable.nodes : NULL) put_entry(&executable, node);
+  free_nodes(&executable);
   if (executable.owns_graph && !pass_graph_on(executable.graph)) driver.cuGraphDestroy(executable.graph);
 }
 
@@ -255,15 +292,20 @@ static void after_runtime_update(Call *call) {
                                                 given->kernelParams, given->extra, NULL, NULL});
 }
 
+#define INSTANTIATES(form)                                                                                   \
+  .before = before_instantiate, .after = after_instantiate, .after_failure = after_instantiate,              \
+  .variant = (form)
+
 const Hooks graph_hooks[] = {
     BOTH_APIS("GraphAddKernelNode", .after = after_add_node),
     BOTH_APIS("GraphAddMemAllocNode", .after = after_add_node),
     BOTH_APIS("GraphAddNode", .after = after_add_node),
     BOTH_APIS("GraphKernelNodeSetParams", .after = after_set_node),
     BOTH_APIS("GraphNodeSetParams", .after = after_set_node),
-    BOTH_APIS("GraphInstantiate", .after = after_instantiate),
-    BOTH_APIS("GraphInstantiateWithFlags", .after = after_instantiate),
-    BOTH_APIS("GraphInstantiateWithParams", .after = after_instantiate),
+    {"cudaGraphInstantiate", INSTANTIATES(WITH_FLAGS)},
+    {"cuGraphInstantiate", INSTANTIATES(0)},
+    BOTH_APIS("GraphInstantiateWithFlags", INSTANTIATES(WITH_FLAGS)),
+    BOTH_APIS("GraphInstantiateWithParams", INSTANTIATES(WITH_PARAMETERS)),
     BOTH_APIS("GraphLaunch", .before = before_launch),
     BOTH_APIS("GraphExecUpdate", .before = before_executable_changes, .flags = HOOK_MAY_FAIL),
     BOTH_APIS("GraphExecNodeSetParams", .before = before_executable_changes),

@@ -38,12 +38,17 @@ struct Iterator { Pointer base; };
 __device__ Iterator advance(int *p, int n) { return {{p + n}}; }
 __device__ Pointer base_of(Iterator at) { return at.base; }
 
-__global__ void through_idioms(int *p, int *q, int n) {
+__global__ void through_idioms(int *p, int *q, int n, int first, int last) {
   __shared__ int table[256];
   *base_of(advance(p, INDEX)).raw = 1; // expected-remark {{at each launch}}
   (n ? p : q)[1] = 1; // expected-remark {{at each launch}}
   table[threadIdx.x * 8 % 256 + 7] = 1; // expected-remark {{at compile time}}
   table[*(unsigned *)q >> 24] = 1; // expected-remark {{write is proven safe at compile time}} expected-remark {{read}}
+  p[threadIdx.x + n - first] = 1; // expected-remark {{at each launch}}
+  p[(INDEX + threadIdx.y + n - first) * (last - first + 1) * (n - first + 1) + INDEX] = 1; // expected-remark {{at each launch}}
+  int *side = q + 2 * threadIdx.x;
+  if (threadIdx.x < 32) side = p + threadIdx.x / n;
+  for (int i = 0; i < 4; ++i, side += n) *side = 1; // expected-remark {{at each launch}}
   for (int step = 1; step < 16; step *= 2)
     for (int i = 0; i + step < 16; i += 2 * step) table[i + step] = 1; // expected-remark {{at compile time}}
 }
@@ -55,4 +60,6 @@ __global__ void on_device(int *p, int *q, int **rows, char *bytes, int n) {
   *row = 1; // expected-remark {{the pointer is read from memory}}
   (n ? p : row)[1] = 1; // expected-remark {{several objects}}
   *(int *)(bytes + threadIdx.x) = 1; // expected-remark {{alignment differs}}
+  int *wide = p + INDEX * n;
+  if ((unsigned long)wide % 16 == 0) *(float4 *)wide = {}; // expected-remark {{on the device}}
 }

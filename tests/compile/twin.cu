@@ -26,7 +26,7 @@ extern "C" __global__ void gather(float *out, const float *in, const int *from) 
   out[threadIdx.x] = in[from[threadIdx.x]];
 }
 
-// So must one that calls the runtime in a loop, if the kernel itself needs few.
+// So must the twin of a tiny kernel that follows a pointer.
 // RUN: ptxas -arch=sm_90 -v -e walk__gpubounds_twin %t.checked.ptx -o /dev/null 2>&1 | grep "Used 32 registers"
 struct Link {
   Link *next;

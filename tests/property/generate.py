@@ -45,6 +45,7 @@ class Kernel:
         others += [f"2 * {x} - ({x} & ({size} - 1))", f"3 * {x} - 2 * ({x} % {divisor})", f"{x} - ({x} & {size})"]
         others += [f"({x} * 4 + {small}) % {self.rng.choice([6, 12, 32])}", f"({x} * 8 + {y} * {small}) & 31"]
         others += [f"{x} * 2654435761U >> 29 & 7", f"(unsigned){x} >> 28"]
+        others += [f"({x} + {y} + n - m) * (s.k - n + 1) * (m + n - u + {small})"]
         others += [f"machine_field({x} * 2654435761U, {small}, {size})"]
         return "(" + self.rng.choice(linear * 4 + others) + ")"
 
@@ -65,6 +66,12 @@ class Kernel:
         forms += [f"TOUCH(own, OWN, {index});", f"TOUCH(s.member, 4, {index});"]
         forms += [f"int *row = READ(OBJECT_ROWS, rows, t % 2); if (row) total += READ(OBJECT_ROW, row, {index});"]
         forms += [f"int side = {self.condition(0)}; WRITE(side ? OBJECT_A : OBJECT_P, side ? a : s.p, {index});"]
+        side, shift = self.condition(0), self.expression(0)
+        merge = f"int side = {side}, *start = s.p + {shift}; if (side) {{ start = a + {self.value()}; result[0] = 1; }}"
+        walk = "for (int k = 0; k < 3; ++k, start += 2)"
+        forms += [f"{merge} {self.rng.choice(['', walk])} WRITE(side ? OBJECT_A : OBJECT_P, start, {index});"]
+        wide = f"total ^= READ_WIDE(OBJECT_A, a, {self.value()} * n);"
+        forms += [f"if ((unsigned long)(a + {self.value()} * n) % 8 == 0) {wide}"]
         chosen = f"READ(side ? OBJECT_A : OBJECT_P, side ? a + 1 : s.p, {index})"
         forms += [f"int side = {self.condition(0)}; total += {chosen};"]
         read = f"total += READ({buffer}, {index});"

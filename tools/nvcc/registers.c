@@ -27,13 +27,23 @@ static long limit_of_kernel(const char *head) {
   return product_after(head, "\n.maxnreg", share / REGISTER_GRANULE * REGISTER_GRANULE);
 }
 
+static bool defines_own_function(const char *ptx) {
+  static const char ours[] = " __gpubounds_";
+  for (const char *head = ptx; (head = strstr(head, ".func ")); ++head)
+    if (!memmem(head, strcspn(head, "\n"), ours, strlen(ours)) && head[strcspn(head, "{;")] == '{')
+      return true;
+  return false;
+}
+
 // A kernel needs as many registers as its callees, and with over 64 it cannot have 1024 threads. ptxas gives
 // the limit to every function, and then refuses a kernel that calls one and has a lower limit itself.
 const char *device_function_limit(const NvccLine *line, const char *ptx_path) {
-  enum { ABI_MINIMUM = 24, MAXIMUM = 255 };
+  enum { ABI_MINIMUM = 24, FULL_OCCUPANCY = 32, MAXIMUM = 255 };
   long limit = strtol(option_value(line, "maxrregcount", "64"), NULL, 10);
   if (limit <= 0) limit = MAXIMUM;
   char *ptx = read_file(ptx_path, NULL);
+  // The code behind a check is rare, and must not cost its kernel threads.
+  if (ptx && !defines_own_function(ptx)) limit = least(limit, FULL_OCCUPANCY);
   for (char *rest = ptx; rest && (rest = strstr(rest, ".entry "));)
     limit = least(limit, limit_of_kernel(strsep(&rest, "{;")));
   arrfree(ptx);
