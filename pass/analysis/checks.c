@@ -31,6 +31,18 @@ static bool has_unread_guard(Poly offset, const Guard *guard) {
   return false;
 }
 
+// In `if (i < *count) a[i]`, the launch may well have more threads than `a` has elements.
+static bool rests_on_loaded_limit(Poly offset, const Guard *guard) {
+  FOR_TERMS(term, offset) {
+    bool is_limited[2] = {0}; // By the launch, and by a loaded value.
+    for (const Guard *fact = guard; term_varies(term) && within_horizon(fact, guard); fact = fact->outer)
+      if (poly_has_variable(fact->quantity, term->variable))
+        is_limited[holds_loaded_value(fact->quantity)] = true;
+    if (is_limited[true] && !is_limited[false] && term->variable->kind != ATOM_OPAQUE) return true;
+  }
+  return false;
+}
+
 // A flag that a loop has set stands for tests that are no longer known here.
 static bool is_under_flag(const Guard *guard) {
   for (const Guard *fact = guard; within_horizon(fact, guard); fact = fact->outer) {
@@ -84,7 +96,8 @@ static Check decide_bounds(Analysis *analysis, const Access *access, Value root,
   check.span = where_reached(analysis, span, guard);
   if (kind == ROOT_ARGUMENT) {
     check.verdict = constant(analysis, RANGE_ZERO);
-    if (is_promising && !is_under_flag(guard)) check.stage = DECIDED_AT_LAUNCH;
+    if (is_promising && !is_under_flag(guard) && !rests_on_loaded_limit(offset, guard))
+      check.stage = DECIDED_AT_LAUNCH;
     if (range_is_empty(known(analysis, check.span))) check.stage = DECIDED_AT_COMPILE_TIME;
     return check;
   }

@@ -18,7 +18,7 @@ const Guard *assume_range(Analysis *analysis, const Guard *guard, Poly quantity,
   return extend(analysis, guard, quantity, range, guard ? guard->reach : constant(analysis, RANGE_ZERO));
 }
 
-static bool holds_loaded_value(Poly quantity) {
+bool holds_loaded_value(Poly quantity) {
   FOR_TERMS(term, quantity)
     if (term->variable->kind == ATOM_OPAQUE) return true;
   return false;

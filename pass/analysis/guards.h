@@ -26,3 +26,6 @@ const Guard *assume_range(Analysis *analysis, const Guard *guard, Poly quantity,
 
 // `node`, or empty where no thread gets past `guard`.
 Node where_reached(Analysis *analysis, Node node, const Guard *guard);
+
+// For the quantity of a fact.
+bool holds_loaded_value(Poly quantity);

@@ -92,7 +92,10 @@ Node node_apply(Program *program, RangeOp op, Node a, Node b) {
   if (op == RANGE_SHIFT && second.is_exact) second.trial = range_of(TRIAL_SHIFT);
   // A condition on the launch alone, such as `end >= begin`, holds in the launches that programs really make.
   Range trial = op == RANGE_WITHIN && is_exact ? RANGE_ZERO : range_apply(op, first.trial, second.trial);
-  // Likewise `threadIdx.x + end - begin`, which is unsigned, and below zero in the trial only.
+  // Code that the trial launch would not reach still needs a prediction.
+  if (range_is_empty(trial))
+    trial = op == RANGE_MEET && !node_is_predictable(program, a) ? second.trial : first.trial;
+  // `threadIdx.x + end - begin` is unsigned, and goes below zero in the trial only.
   bool hopes = op == RANGE_WITHIN && !range_is_single(trial) && node_is_predictable(program, a) &&
                !range_is_empty(range_apply(RANGE_MEET, first.trial, second.trial));
   return add_node(program, KEY(NODE_STEP, op, a, b),

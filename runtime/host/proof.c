@@ -88,11 +88,13 @@ bool proof_take_launch(Proof *proof, const LaunchValues *values) {
   return is_covered;
 }
 
-// Takes in the value, and as much again beyond it: a loop's counter will soon be there.
+// Takes in the value, and as much again beyond it: a loop's counter will soon be there, unless it is below
+// zero.
 static Range widen(Range known, int64_t value) {
   Range both = range_apply(RANGE_HULL, known, range_of(value));
   Range spread = range_apply(RANGE_SUBTRACT, both, both);
-  return range_apply(RANGE_ADD, both, value > known.hi ? (Range){0, spread.hi} : (Range){spread.lo, 0});
+  Range wide = range_apply(RANGE_ADD, both, value > known.hi ? (Range){0, spread.hi} : (Range){spread.lo, 0});
+  return both.lo >= 0 ? range_apply(RANGE_MEET, wide, RANGE_NATURAL) : wide;
 }
 
 // Another pointer mostly has the same alignment, and then nothing that follows from that changes.

@@ -57,6 +57,8 @@ __global__ void on_device(int *p, int *q, int **rows, char *bytes, int n) {
   int index = *q; // expected-remark {{at each launch}}
   int *row = *rows; // expected-remark {{at each launch}}
   p[index] = 1; // expected-remark {{the launch does not bound its index}}
+  if (INDEX < index) p[INDEX] = 1; // expected-remark {{the launch does not bound its index}}
+  if (n > 1000) p[index + 1] = 1; // expected-remark {{the launch does not bound its index}}
   *row = 1; // expected-remark {{the pointer is read from memory}}
   (n ? p : row)[1] = 1; // expected-remark {{several objects}}
   *(int *)(bytes + threadIdx.x) = 1; // expected-remark {{alignment differs}}
