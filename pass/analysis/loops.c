@@ -113,8 +113,7 @@ static Node range_under_limit(Analysis *analysis, const Atom *atom, Limit limit,
                      bound(analysis, limit.wraps,
                            assume_range(analysis, before, poly_of_atom(&analysis->algebra, atom), range)));
   if (atom->kind == ATOM_COUNTER) return apply(analysis, RANGE_ADD, range, doubt);
-  doubt = apply(analysis, RANGE_ADD, doubt,
-                require(analysis, apply(analysis, RANGE_HULL, range, step), atom->operand_limits));
+  doubt = apply(analysis, RANGE_ADD, doubt, require(analysis, range, atom->operand_limits));
   range = apply(analysis, RANGE_MEET, range,
                 apply(analysis, RANGE_ADD, first, constant(analysis, RANGE_NATURAL)));
   return apply(analysis, RANGE_ADD, range, doubt);

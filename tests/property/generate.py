@@ -44,7 +44,6 @@ class Kernel:
         others += [f"__builtin_popcount({x} * 2654435761U)", f"{x} + machine_lane()"]
         others += [f"2 * {x} - ({x} & ({size} - 1))", f"3 * {x} - 2 * ({x} % {divisor})", f"{x} - ({x} & {size})"]
         others += [f"({x} * 4 + {small}) % {self.rng.choice([6, 12, 32])}", f"({x} * 8 + {y} * {small}) & 31"]
-        others += [f"{x} * 2654435761U >> 29 & 7", f"(unsigned){x} >> 28"]
         others += [f"({x} + {y} + n - m) * (s.k - n + 1) * (m + n - u + {small})"]
         others += [f"machine_field({x} * 2654435761U, {small}, {size})"]
         return "(" + self.rng.choice(linear * 4 + others) + ")"
@@ -72,6 +71,8 @@ class Kernel:
         forms += [f"{merge} {self.rng.choice(['', walk])} WRITE(side ? OBJECT_A : OBJECT_P, start, {index});"]
         wide = f"total ^= READ_WIDE(OBJECT_A, a, {self.value()} * n);"
         forms += [f"if ((unsigned long)(a + {self.value()} * n) % 8 == 0) {wide}"]
+        forms += [f"WRITE({buffer}, READ(OBJECT_PICKS, picks, t & 7) * 2654435761U >> 28);"]
+        forms += [f"WRITE({buffer}, (unsigned)READ(OBJECT_PICKS, picks, i & 7) >> 27);"]
         chosen = f"READ(side ? OBJECT_A : OBJECT_P, side ? a + 1 : s.p, {index})"
         forms += [f"int side = {self.condition(0)}; total += {chosen};"]
         read = f"total += READ({buffer}, {index});"
@@ -152,13 +153,17 @@ class Kernel:
         walk = [f"for (int *const *{name} = rows + 2 + t % 2; {name};) {{ STEP"]
         walk += [f"total += READ(OBJECT_ROWS, (const int *){name}, {self.rng.randint(-3, 3)});"]
         walk += [f"{name} = (int *const *)READ(OBJECT_ROWS, {name}, 0); }}"]
+        # The second link is in another block, and reaches back into the first.
+        hop = [f"int *const *{name} = rows; for (int k = 0; k < 2; ++k) {{ const int *at = (const int *){name};"]
+        hop += ["total += READ(k ? OBJECT_ROW : OBJECT_ROWS, at, k && t ? (const int *)rows - at : 2);"]
+        hop += [f"if (!k) {name} = (int *const *)READ(OBJECT_ROWS, {name}, 0); }}"]
         end = self.rng.choice([limit, "READ(OBJECT_PICKS, picks, t & 7)"])
         through = [f"for (int {name} = 0; {name} < {end}; ++{name}) {{ STEP"]
         through += [f"int *row = READ(OBJECT_ROWS, rows, {slot} == 4 ? 4 : ({slot}) != 0);"]
         through += [self.rng.choice(["if (row) ", f"if (!row || {self.condition(0)}) break; "])]
         through += [f"total += READ(OBJECT_ROW, row, {index});"]
         through += [self.rng.choice(["", "", "own[0] = 1;", f"WRITE(OBJECT_B, b, {name});"]), "}"]
-        self.lines += self.rng.choice([search, walk, through, through])
+        self.lines += self.rng.choice([search, walk, hop, through, through])
 
     def butterfly_loop(self) -> None:
         """The strides and indices of a sorting network."""
