@@ -1,132 +1,160 @@
 #include "attempts.h"
 
+#include "guard.h"
 #include "ir/loops.h"
+#include "lookups.h"
 
 enum { ITERATION_LIMIT = 1 << 20 };
 
-// Returns a new branch before `position`, whose rare side does nothing yet.
-static Value demand(Emitter *emitter, Value position, Value condition) {
-  Value branch = LLVMGetBasicBlockTerminator(build_fork(emitter->unit, position, condition).from);
-  memo_add(&emitter->guards, KEY(branch));
-  return branch;
-}
+typedef struct {
+  Emitter *emitter;
+  const Region *region;
+  Block header, retry;
+  Expectation expectation; // For the pointers that are not links.
+  // In a counted loop, a branch between loads would keep those of several iterations from overlapping. So
+  // failures only clear this variable, and the loop's end tests it.
+  Value is_sound;
+} Attempt;
 
-static Value element(Unit *unit, Value guess, unsigned index) {
-  return LLVMBuildExtractElement(unit->builder, guess, int32(unit, index), "");
-}
-
-// A link has to stay in its block, and another pointer has to be the start of one. Returns the branch that
-// tests this.
-static Value hasten_lookup(Emitter *emitter, Lookup lookup) {
-  Unit *unit = emitter->unit;
-  Value root = operand(lookup.call, 0);
-  Value guess = lookup.likely;
-  Value hits = NULL;
-  build_before(unit, lookup.call);
-  if (guess) {
-    hits = either(unit, below(unit, minus(unit, root, element(unit, guess, 0)), element(unit, guess, 1)),
-                  is_zero(unit, root));
-  } else {
-    guess = CALL(unit, LLVMTypeOf(lookup.call), "__gpubounds_shortcut", root, emitter->table);
-    hits = LLVMBuildICmp(unit->builder, LLVMIntEQ, root, element(unit, guess, 0), "");
-    Value size = choose(unit, hits, element(unit, guess, 1), word(unit, 0));
-    guess = LLVMBuildInsertElement(unit->builder, guess, root, int32(unit, 0), "");
-    guess = LLVMBuildInsertElement(unit->builder, guess, size, int32(unit, 1), "");
-  }
-  Value branch = demand(emitter, lookup.call, hits);
-  replace_and_erase(lookup.call, guess);
-  return branch;
-}
-
-// A variable that has the value `first` whenever the attempt starts.
-static Value build_state(Emitter *emitter, const Region *region, Value first) {
-  Value variable = build_variable(emitter->unit, emitter->function, LLVMTypeOf(first));
-  build_after(emitter->unit, region->passes);
-  store(emitter->unit, first, variable);
+// A variable that has the value `first` whenever the region is entered.
+static Value build_state(const Attempt *attempt, Value first) {
+  Unit *unit = attempt->emitter->unit;
+  Value variable = build_variable(unit, attempt->emitter->function, LLVMTypeOf(first));
+  build_after(unit, attempt->region->passes);
+  store(unit, first, variable);
   return variable;
 }
 
-// `branch` is one that every iteration passes.
-static void count_iterations(Emitter *emitter, const Region *region, Value branch) {
-  Unit *unit = emitter->unit;
-  Value ticks = build_state(emitter, region, int32(unit, ITERATION_LIMIT));
-  build_before(unit, branch);
-  Value left = minus(unit, load(unit, unit->i32, ticks), int32(unit, 1));
-  store(unit, left, ticks);
-  LLVMSetCondition(branch, both(unit, LLVMGetCondition(branch), is_nonzero(unit, left)));
+// Returns the number of the iteration that `position` is in, from one on.
+static Value count_iterations(const Attempt *attempt, Value position) {
+  Unit *unit = attempt->emitter->unit;
+  Value counter = build_state(attempt, int32(unit, 0));
+  build_before(unit, position);
+  Value count = plus(unit, load(unit, unit->i32, counter), int32(unit, 1));
+  store(unit, count, counter);
+  return count;
 }
 
-// The guard then only skips its access, which needs no branch.
-static void note_failure(Unit *unit, Value guard, Value is_sound) {
-  build_before(unit, guard);
-  store(unit, both(unit, load(unit, unit->i1, is_sound), LLVMGetCondition(guard)), is_sound);
-  Block usual = LLVMGetSuccessor(guard, 0);
-  Block *sides = predecessors_of(LLVMGetSuccessor(LLVMGetBasicBlockTerminator(usual), 0));
-  LLVMSetSuccessor(guard, 1, shim_split_block(LLVMGetBasicBlockTerminator(sides[sides[0] == usual])));
-  arrfree(sides);
+static Value differs(Unit *unit, Value count, uint32_t from) {
+  return LLVMBuildICmp(unit->builder, LLVMIntNE, count, int32(unit, from), "");
 }
 
-static void retry_unless(Unit *unit, Value position, Value condition, Block retry) {
-  LLVMSetSuccessor(LLVMGetBasicBlockTerminator(build_fork(unit, position, condition).from), 1, retry);
+// Returns the new branch.
+static Value retry_unless(const Attempt *attempt, Value position, Value condition) {
+  Value branch = LLVMGetBasicBlockTerminator(build_fork(attempt->emitter->unit, position, condition).from);
+  LLVMSetSuccessor(branch, 1, attempt->retry);
+  return branch;
 }
 
-static void test_on_leaving(Unit *unit, const Loop *loop, Value branch, Value is_sound, Block retry) {
+static void demand(const Attempt *attempt, Value position, Value condition) {
+  Unit *unit = attempt->emitter->unit;
+  build_before(unit, position);
+  if (attempt->is_sound)
+    store(unit, both(unit, load(unit, unit->i1, attempt->is_sound), condition), attempt->is_sound);
+  else
+    retry_unless(attempt, position, condition);
+}
+
+// The limit shares a branch that every iteration passes, where there is one.
+static void limit_iterations(const Attempt *attempt, Value branch, Block latch) {
+  Unit *unit = attempt->emitter->unit;
+  if (!branch) branch = retry_unless(attempt, LLVMGetBasicBlockTerminator(latch), LLVMConstAllOnes(unit->i1));
+  Value may_go_on = differs(unit, count_iterations(attempt, branch), ITERATION_LIMIT);
+  LLVMSetCondition(branch, both(unit, LLVMGetCondition(branch), may_go_on));
+}
+
+static void test_on_leaving(const Attempt *attempt, const Loop *loop, Value branch) {
+  Unit *unit = attempt->emitter->unit;
   for (unsigned side = 0; side < LLVMGetNumSuccessors(branch); ++side) {
     Block exit = LLVMGetSuccessor(branch, side);
     if (shim_loop_contains(loop, exit)) continue;
     Value onward = LLVMGetBasicBlockTerminator(shim_gather_edges(&(Block){block_of(branch)}, 1, exit));
     build_before(unit, onward);
-    retry_unless(unit, onward, load(unit, unit->i1, is_sound), retry);
+    retry_unless(attempt, onward, load(unit, unit->i1, attempt->is_sound));
   }
 }
 
-// A branch between loads would keep those of several iterations from overlapping, so failures wait for the
-// loop's end. Returns the variable that says there were none.
-static Value test_at_exits(Emitter *emitter, const Region *region, const Loop *loop, Block retry) {
-  Unit *unit = emitter->unit;
-  Value is_sound = build_state(emitter, region, LLVMConstAllOnes(unit->i1));
-  unsigned count = 0;
-  const Block *blocks = shim_loop_blocks(loop, &count);
-  for (unsigned i = 0; i < count; ++i)
-    test_on_leaving(unit, loop, LLVMGetBasicBlockTerminator(blocks[i]), is_sound, retry);
-  // Where the lookups miss, they mostly do so from the start.
-  Value is_later = build_state(emitter, region, LLVMConstNull(unit->i1));
-  Value onward = LLVMGetBasicBlockTerminator(shim_loop_latch(loop));
-  build_before(unit, onward);
-  retry_unless(unit, onward, either(unit, load(unit, unit->i1, is_sound), load(unit, unit->i1, is_later)),
-               retry);
-  build_before(unit, onward);
-  store(unit, LLVMConstAllOnes(unit->i1), is_later);
-  return is_sound;
+// A wrong expectation mostly shows at once, or with the first pointer after the one that it was taken from.
+static void test_early(const Attempt *attempt, Block latch) {
+  Unit *unit = attempt->emitter->unit;
+  Value onward = LLVMGetBasicBlockTerminator(latch);
+  Value is_other =
+      differs(unit, count_iterations(attempt, onward), attempt->expectation == EXPECTS_START ? 1 : 2);
+  retry_unless(attempt, onward, either(unit, is_other, load(unit, unit->i1, attempt->is_sound)));
 }
 
-void make_attempt(Emitter *emitter, const Region *region, const Flow *flow, Block retry) {
-  Unit *unit = emitter->unit;
-  const Loop *loop = shim_loop_of(flow, region->header);
+// Returns whether it expects the start of a block. The next attempt then gets the block of its last pointer.
+static bool hasten_lookup(const Attempt *attempt, Value lookup) {
+  Unit *unit = attempt->emitter->unit;
+  Expectation expectation = expectation_of(lookup) == EXPECTS_LINK ? EXPECTS_LINK : attempt->expectation;
+  if (expectation != EXPECTS_LINK && attempt->region->is_open) return false;
+  if (expectation == EXPECTS_START) {
+    Value address = build_state(attempt, word(unit, 0));
+    build_before(unit, lookup);
+    store(unit, operand(lookup, 0), address);
+    build_in(unit, attempt->retry);
+    build_reminder(attempt->emitter, lookup, load(unit, unit->i64, address));
+  }
+  Value hits = NULL;
+  build_before(unit, lookup);
+  Value guess = build_quick_guess(attempt->emitter, lookup, expectation, &hits);
+  demand(attempt, lookup, hits);
+  replace_and_erase(lookup, guess);
+  return expectation == EXPECTS_START;
+}
+
+static void drop_rare_side(const Attempt *attempt, Value branch) {
+  if (attempt->is_sound && is_guard(attempt->emitter->unit, branch)) {
+    demand(attempt, branch, LLVMGetCondition(branch));
+    silence_guard(branch);
+  } else {
+    LLVMSetSuccessor(branch, 1, attempt->retry);
+  }
+}
+
+// Returns whether a lookup expects the start of a block.
+static bool make_attempt(Attempt attempt) {
+  Unit *unit = attempt.emitter->unit;
+  Flow *flow = shim_flow_create(attempt.emitter->function);
+  const Loop *loop = shim_loop_of(flow, attempt.header);
   Block latch = shim_loop_latch(loop);
   Value *body = instructions_in(loop);
-  Value *branches = NULL;
+  Value *forks = NULL;
+  Value *lookups = NULL;
   Value regular = NULL;
+  if (!attempt.region->is_open) attempt.is_sound = build_state(&attempt, LLVMConstAllOnes(unit->i1));
   FOR_EACH(instruction, body) {
+    if (is_lookup(*instruction)) arrput(lookups, *instruction);
+    if (attempt.is_sound && LLVMIsATerminatorInst(*instruction))
+      test_on_leaving(&attempt, loop, *instruction);
     if (!is_marked_likely(unit, *instruction)) continue;
-    arrput(branches, *instruction);
+    arrput(forks, *instruction);
     if (!regular && shim_dominates(flow, block_of(*instruction), latch)) regular = *instruction;
   }
-  Value is_sound = region->is_open ? NULL : test_at_exits(emitter, region, loop, retry);
-  if (region->is_open && !regular) {
-    regular = demand(emitter, LLVMGetBasicBlockTerminator(latch), LLVMConstAllOnes(unit->i1));
-    arrput(branches, regular);
-  }
-  if (region->is_open) count_iterations(emitter, region, regular);
-  FOR_EACH(instruction, body) {
-    const Lookup *lookup = memo_get(&emitter->lookups, KEY(*instruction));
-    if (lookup && (lookup->likely || !region->is_open)) arrput(branches, hasten_lookup(emitter, *lookup));
-  }
-  FOR_EACH(branch, branches)
-    if (is_sound && memo_has(&emitter->guards, KEY(*branch)))
-      note_failure(unit, *branch, is_sound);
-    else
-      LLVMSetSuccessor(*branch, 1, retry);
-  arrfree(branches);
+  if (attempt.is_sound)
+    test_early(&attempt, latch);
+  else
+    limit_iterations(&attempt, regular, latch);
+  bool expects_starts = false;
+  FOR_EACH(lookup, lookups) expects_starts |= hasten_lookup(&attempt, *lookup);
+  FOR_EACH(fork, forks) drop_rare_side(&attempt, *fork);
+  arrfree(lookups);
+  arrfree(forks);
   arrfree(body);
+  shim_flow_destroy(flow);
+  return expects_starts;
+}
+
+// Pointers from an array are either the starts of blocks, or all lie in one pool.
+Block make_attempts(Emitter *emitter, const Region *region, Block from, Block copy) {
+  Block retry = shim_gather_edges(&from, 1, copy);
+  if (!make_attempt((Attempt){emitter, region, region->header, retry, EXPECTS_START, NULL})) return copy;
+  Flow *flow = shim_flow_create(emitter->function);
+  unsigned count = 0;
+  Block *blocks = (Block *)shim_loop_blocks(shim_loop_of(flow, copy), &count);
+  Block careful = shim_fork_region(LLVMGetBasicBlockTerminator(retry), LLVMConstAllOnes(emitter->unit->i1),
+                                   blocks, count);
+  shim_flow_destroy(flow);
+  make_attempt((Attempt){emitter, region, copy, shim_gather_edges(&retry, 1, careful), EXPECTS_LAST, NULL});
+  return careful;
 }

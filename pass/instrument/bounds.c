@@ -2,8 +2,8 @@
 
 #include "analysis/atoms.h"
 #include "analysis/values.h"
+#include "lookups.h"
 #include "prepare/pointers.h"
-#include "scope.h"
 
 enum { REMEMBERED_LOOKUP_LIMIT = 6 }; // Each holds four registers for as long as its loop runs.
 
@@ -96,28 +96,18 @@ static BoundsValues look_up(Emitter *emitter, Value root) {
   const BoundsValues *known = memo_get(&emitter->bounds, KEY(root));
   if (known) return *known;
 
-  Type guess_type = LLVMVectorType(unit->i64, 2);
-  Value last = build_variable(unit, emitter->function, guess_type);
+  Value nothing = build_guess(unit, word(unit, 0), word(unit, 0));
+  Value last = build_variable(unit, emitter->function, LLVMTypeOf(nothing));
   Value table = table_of(emitter);
   bool is_remembered = !likely.base && loop && emitter->remembered_lookups++ < REMEMBERED_LOOKUP_LIMIT;
   build_after(unit, LLVMIsAInstruction(root) && !is_remembered ? root : table);
-  Value seed = LLVMConstNull(guess_type);
-  if (likely.base)
-    seed = LLVMBuildInsertElement(
-        unit->builder, LLVMBuildInsertElement(unit->builder, seed, likely.base, int32(unit, 0), ""),
-        likely.size, int32(unit, 1), "");
-  Value seeding = store(unit, seed, last);
+  Value seeding = store(unit, likely.base ? build_guess(unit, likely.base, likely.size) : nothing, last);
   build_after(unit, is_remembered ? root : seeding);
-  emitter->looks_up = true;
   Value address = build_address(unit, root);
-  bool expects_last = likely.base || (is_remembered && !is_from_array(emitter->analysis, root, loop));
-  Value guess = CALL(unit, guess_type, "__gpubounds_guess", address, scope_of(emitter), inquiry_of(emitter),
-                     LLVMConstInt(unit->i1, emitter->may_free, false), table, last,
-                     LLVMConstInt(unit->i1, expects_last, false));
-  Lookup lookup = {guess, likely.base ? seed : NULL};
-  memo_set(&emitter->lookups, KEY(guess), algebra_keep(&emitter->analysis->algebra, &lookup, sizeof lookup));
-  return (BoundsValues){LLVMBuildExtractElement(unit->builder, guess, int32(unit, 0), ""),
-                        LLVMBuildExtractElement(unit->builder, guess, int32(unit, 1), ""), address};
+  Expectation expectation =
+      is_remembered && !is_from_array(emitter->analysis, root, loop) ? EXPECTS_LAST : EXPECTS_START;
+  return bounds_from_guess(
+      unit, build_lookup(emitter, address, last, likely.base ? EXPECTS_LINK : expectation), address);
 }
 
 static void remember(Emitter *emitter, Value pointer, BoundsValues bounds) {

@@ -39,11 +39,6 @@ typedef struct {
 } DeferredFault;
 
 typedef struct {
-  Value call;
-  Value likely; // The bounds of the pointer that this one was read through, if it is a link.
-} Lookup;
-
-typedef struct {
   Unit *unit;
   Analysis *analysis;
   Value function;
@@ -56,8 +51,6 @@ typedef struct {
   Value *escaped;
   Memo out_of_scope; // The allocas that may be used after their scope.
   Memo bounds;
-  Memo lookups; // By their calls.
-  Memo guards;  // The branches around checked accesses.
   unsigned remembered_lookups;
   Value inquiry, table;
   bool looks_up, may_free;

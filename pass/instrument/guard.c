@@ -72,12 +72,28 @@ static void give_zero(Unit *unit, Fork fork, Value access, Value marker) {
   }
 }
 
+static unsigned guard_kind(Unit *unit) {
+  static const char name[] = "gpubounds.guard";
+  return LLVMGetMDKindIDInContext(unit->context, name, sizeof name - 1);
+}
+
+bool is_guard(Unit *unit, Value branch) { return LLVMGetMetadata(branch, guard_kind(unit)); }
+
+void silence_guard(Value branch) {
+  Block usual = LLVMGetSuccessor(branch, 0);
+  Block *sides = predecessors_of(LLVMGetSuccessor(LLVMGetBasicBlockTerminator(usual), 0));
+  LLVMSetSuccessor(branch, 1, shim_split_block(LLVMGetBasicBlockTerminator(sides[sides[0] == usual])));
+  arrfree(sides);
+}
+
 Fork guard_access(Unit *unit, Value marker, Value condition) {
   Value *accesses = NULL;
   build_after(unit, marker);
   Value anchor = LLVMBuildFreeze(unit->builder, condition, "");
   collect_accesses(marker, anchor, &accesses);
   Fork fork = build_fork(unit, accesses ? meeting_point(accesses) : anchor, condition);
+  LLVMSetMetadata(LLVMGetBasicBlockTerminator(fork.from), guard_kind(unit),
+                  LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, NULL, 0)));
   while (arrlen(accesses)) {
     Value access = arrpop(accesses);
     shim_move_before(access, LLVMGetBasicBlockTerminator(fork.usual));

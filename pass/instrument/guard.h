@@ -8,3 +8,8 @@ Fork guard_access(Unit *unit, Value marker, Value condition);
 
 // Lets the rare side perform the access after all, if `condition` holds.
 void allow_after_all(Unit *unit, Fork fork, Value condition);
+
+// Whether `branch` is that of a guard, or a copy of one.
+bool is_guard(Unit *unit, Value branch);
+// Makes a guard only skip its access, whatever has been built on its rare side.
+void silence_guard(Value branch);

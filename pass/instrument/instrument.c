@@ -51,7 +51,6 @@ static void keep_loops_rolled(const Emitter *emitter, const Test *tests) {
 static void enforce(Emitter *emitter, Test *test) {
   Unit *unit = emitter->unit;
   Fork fork = guard_access(unit, test->access->marker, test->passes);
-  memo_add(&emitter->guards, KEY(LLVMGetBasicBlockTerminator(fork.from)));
   if (test->is_noted) {
     announce_fault(emitter);
     return;
@@ -165,7 +164,5 @@ bool instrument_function(Emitter *emitter, const Access *accesses, const ScopedC
   hmfree(stripped);
   hmfree(emitter->out_of_scope);
   hmfree(emitter->bounds);
-  hmfree(emitter->lookups);
-  hmfree(emitter->guards);
   return emitter->looks_up;
 }

@@ -64,11 +64,10 @@ static void split_loops(Emitter *emitter, const Region *regions, Block **open_lo
     Block *blocks = (Block *)shim_loop_blocks(shim_loop_of(flow, region->header), &count);
     Block from = block_of(region->passes);
     Block copy = fork_region(emitter->unit, *region, from, blocks, count);
+    if (region->is_attempt) copy = make_attempts(emitter, region, from, copy);
     arrput(copies, copy);
     if (region->is_open) arrput(*open_loops, copy);
-    if (!region->is_attempt) continue;
-    make_attempt(emitter, region, flow, shim_gather_edges(&from, 1, copy));
-    for (ptrdiff_t i = arrlen(*open_loops) - 1; i >= 0; --i)
+    for (ptrdiff_t i = arrlen(*open_loops) - 1; region->is_attempt && i >= 0; --i)
       if ((*open_loops)[i] == region->header) arrdel(*open_loops, i);
   }
   shim_flow_destroy(flow);

@@ -47,7 +47,7 @@ EXPORTED_INLINE Guess __gpubounds_shortcut(uint64_t root, uint64_t table) {
 // `may_free` is set where a block of the device heap can be freed between this guess and its use.
 // `last` holds an earlier guess, which is tried before or after the shortcuts.
 EXPORTED_INLINE Guess __gpubounds_guess(uint64_t root, const Scope *scope, Inquiry inquiry, bool may_free,
-                                        uint64_t table, Guess *last, bool expects_last) {
+                                        uint64_t table, Guess *last, uint32_t expects_last) {
   // Null points into no object, so it may reach any.
   if (expects_last && (leads_into(root, *last) || !root)) return *last;
   Guess guess = __gpubounds_shortcut(root, table);

@@ -157,13 +157,16 @@ class Kernel:
         hop = [f"int *const *{name} = rows; for (int k = 0; k < 2; ++k) {{ const int *at = (const int *){name};"]
         hop += ["total += READ(k ? OBJECT_ROW : OBJECT_ROWS, at, k && t ? (const int *)rows - at : 2);"]
         hop += [f"if (!k) {name} = (int *const *)READ(OBJECT_ROWS, {name}, 0); }}"]
+        pool = [f"for (int {name} = 0; {name} < {limit}; ++{name}) {{ STEP"]
+        pool += [f"const int *at = (const int *)READ(OBJECT_ROWS, rows, 2 + ({name} + t) % 2);"]
+        pool += [f"total += READ(OBJECT_ROWS, at, {self.rng.choice(['1', '-3', f'{name} / 3'])}); }}"]
         end = self.rng.choice([limit, "READ(OBJECT_PICKS, picks, t & 7)"])
         through = [f"for (int {name} = 0; {name} < {end}; ++{name}) {{ STEP"]
         through += [f"int *row = READ(OBJECT_ROWS, rows, {slot} == 4 ? 4 : ({slot}) != 0);"]
         through += [self.rng.choice(["if (row) ", f"if (!row || {self.condition(0)}) break; "])]
         through += [f"total += READ(OBJECT_ROW, row, {index});"]
         through += [self.rng.choice(["", "", "own[0] = 1;", f"WRITE(OBJECT_B, b, {name});"]), "}"]
-        self.lines += self.rng.choice([search, walk, hop, through, through])
+        self.lines += self.rng.choice([search, walk, hop, pool, through, through])
 
     def butterfly_loop(self) -> None:
         """The strides and indices of a sorting network."""
