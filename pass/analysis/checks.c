@@ -2,12 +2,12 @@
 
 #include "alignment.h"
 #include "bounding.h"
+#include "doubts.h"
 #include "ir/locations.h"
 #include "phis.h"
 #include "prepare/pointers.h"
 #include "values.h"
 
-#include <limits.h>
 #include <llvm-c/DebugInfo.h>
 
 enum { DYNAMIC_SHARED_ALIGNMENT = 16, EFFORT_PER_ACCESS = 500 };
@@ -16,56 +16,6 @@ enum { EFFORT_PER_WARNED_ACCESS = 100 };
 
 static Range known(const Analysis *analysis, Node node) {
   return range_in_any_launch(&analysis->program, node);
-}
-
-// A test such as `i % 2 == 0` is often what keeps `a[i + 1]` legal, and no range can say that.
-static bool has_unread_guard(Poly offset, const Guard *guard) {
-  for (const Guard *fact = guard; within_horizon(fact, guard); fact = fact->outer) {
-    const Atom *atom = poly_atom(fact->quantity);
-    if (!atom || atom->kind != ATOM_OPERATION || is_quotient(atom) || atom->op == RANGE_MIN ||
-        atom->op == RANGE_MAX)
-      continue;
-    if (!poly_has_variable(offset, atom) && poly_shares_variable(offset, atom->operands[0]) && offset->rest)
-      return true;
-  }
-  return false;
-}
-
-// In `if (i < *count) a[i]`, the launch may well have more threads than `a` has elements.
-static bool rests_on_loaded_limit(Poly offset, const Guard *guard) {
-  FOR_TERMS(term, offset) {
-    bool is_limited[2] = {0}; // By the launch, and by a loaded value.
-    for (const Guard *fact = guard; term_varies(term) && within_horizon(fact, guard); fact = fact->outer)
-      if (poly_has_variable(fact->quantity, term->variable))
-        is_limited[holds_loaded_value(fact->quantity)] = true;
-    if (is_limited[true] && !is_limited[false] && term->variable->kind != ATOM_OPAQUE) return true;
-  }
-  return false;
-}
-
-// A flag that a loop has set stands for tests that are no longer known here.
-static bool is_under_flag(const Guard *guard) {
-  for (const Guard *fact = guard; within_horizon(fact, guard); fact = fact->outer) {
-    const Atom *atom = poly_atom(fact->quantity);
-    if (atom && atom->kind == ATOM_OPERATION) atom = poly_atom(atom->operands[0]);
-    if (atom && (atom->kind == ATOM_MERGE || atom->kind == ATOM_OPAQUE) && atom->value &&
-        LLVMIsAPHINode(atom->value) && bits_of(atom->value) <= CHAR_BIT)
-      return true;
-  }
-  return false;
-}
-
-static bool is_linear(Poly value) {
-  FOR_TERMS(term, value)
-    if (term_varies(term) && term->variable->kind != ATOM_LEAF && term->variable->kind != ATOM_COUNTER)
-      return false;
-  return true;
-}
-
-static bool is_doubtful(Poly offset, const Guard *guard) {
-  for (const Guard *fact = guard; within_horizon(fact, guard); fact = fact->outer)
-    if (!is_linear(fact->quantity)) return true;
-  return !is_linear(offset);
 }
 
 // A proof that fails sends the whole launch to the checked entry, so a doubtful one is not attempted.
@@ -142,18 +92,6 @@ static Check decide_merged_bounds(Analysis *analysis, const Access *access, cons
                  .is_doubtful = true,
                  .span = where_reached(analysis, span, guard),
                  .verdict = constant(analysis, RANGE_ZERO)};
-}
-
-// Code that tests an address before a wide access expects some addresses to fail that test.
-static bool tests_alignment(Analysis *analysis, Poly address, int64_t alignment, const Guard *guard) {
-  Poly uneven = uneven_terms(analysis, address, alignment);
-  for (const Guard *fact = guard; within_horizon(fact, guard); fact = fact->outer) {
-    const Atom *atom = poly_atom(fact->quantity);
-    if (atom && atom->kind == ATOM_OPERATION && atom->op == RANGE_MODULO &&
-        poly_shares_variable(uneven, atom->operands[0]))
-      return true;
-  }
-  return false;
 }
 
 static Check decide_alignment(Analysis *analysis, const Access *access, const Guard *guard) {
