@@ -78,7 +78,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="only -O3, without compute-sanitizer or start-up")
     arguments = parser.parse_args()
     sanitizer = None if arguments.quick else shutil.which("compute-sanitizer")
-    builds = ["O3.plain", "O3.checked"] * 2 + ([] if arguments.quick else ["O0.plain", "O0.checked"])
+    builds = ["O3.plain", "O3.checked"] * 3 + ([] if arguments.quick else ["O0.plain", "O0.checked"])
     results: dict[str, Results] = {build: {} for build in [*builds, "sanitizer"]}
     # A launch's cost depends on which processor makes it.
     pinned = ["taskset", "--cpu-list", ",".join(map(str, sorted(os.sched_getaffinity(0))[-2:]))]
