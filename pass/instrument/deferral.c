@@ -80,7 +80,7 @@ static void record_before(Emitter *emitter, Value end) {
 
 static bool ends_thread(Value instruction) {
   static const char *const callees[] = {"llvm.trap", "llvm.nvvm.exit", "__assertfail",
-                                        "__gpubounds_abandon_thread"};
+                                        "__gpubounds_abandon_thread", "__gpubounds_abandon_thread_unseen"};
   const char *assembly = assembly_of(instruction);
   for (size_t i = 0; i < sizeof callees / sizeof *callees; ++i)
     if (!strcmp(callee_name(instruction), callees[i])) return true;

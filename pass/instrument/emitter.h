@@ -59,6 +59,7 @@ typedef struct {
   DeferredFault *deferred;
   Value fault_mask; // One bit for each deferred fault.
   bool announces_faults;
+  bool must_reconverge; // Its threads work together, or its caller's may.
 } Emitter;
 
 static inline Value site_pointer(Emitter *emitter, SiteDescription site) {

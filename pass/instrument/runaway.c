@@ -4,6 +4,7 @@
 #include "analysis/phis.h"
 #include "deferral.h"
 #include "ir/loops.h"
+#include "prepare/accesses.h"
 
 enum { ITERATIONS_BETWEEN_POLLS = 1 << 16 };
 
@@ -23,10 +24,13 @@ Block *find_open_loops(Emitter *emitter) {
     arrput(headers, block);
     memo_add(&open, KEY(loop));
   }
-  FOR_INSTRUCTIONS(instruction, emitter->function)
+  emitter->must_reconverge = !is_kernel(emitter->function);
+  FOR_INSTRUCTIONS(instruction, emitter->function) {
     emitter->announces_faults |=
         open && may_wait(instruction) &&
         memo_has(&open, KEY(shim_loop_of(emitter->analysis->flow, block_of(instruction))));
+    emitter->must_reconverge |= !concerns_one_thread(instruction) && !is_member_marker(instruction);
+  }
   hmfree(open);
   return headers;
 }
@@ -41,6 +45,14 @@ static Block build_exit(Emitter *emitter) {
   return exit;
 }
 
+// Beside a visible exit, ptxas gives up the points at which a warp's threads meet again, and has let one run
+// ahead through a barrier. So this exit is in a call that seems to return, at some cost in registers.
+static void hide_exit(Unit *unit, Value position, Value has_faulted) {
+  build_before(unit, position);
+  build_fork(unit, position, is_zero(unit, has_faulted));
+  build_call(unit, NULL, "__gpubounds_abandon_thread_unseen", NULL, 0);
+}
+
 // The poll leaves the loop and enters it again. A branch that rejoined inside would cost each iteration the
 // threads' reconvergence.
 static Block build_poll(Emitter *emitter, const Loop *loop, Value ticks, Block exit) {
@@ -52,10 +64,12 @@ static Block build_poll(Emitter *emitter, const Loop *loop, Value ticks, Block e
   store(unit, int32(unit, ITERATIONS_BETWEEN_POLLS), ticks);
   Value has_faulted = either(unit, build_has_deferred_fault(emitter),
                              build_call(unit, unit->i1, "__gpubounds_kernel_has_faulted", NULL, 0));
-  LLVMBuildCondBr(unit->builder, has_faulted, exit, header);
+  Value onward =
+      exit ? LLVMBuildCondBr(unit->builder, has_faulted, exit, header) : LLVMBuildBr(unit->builder, header);
   for (Value phi = LLVMGetFirstInstruction(header); LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi))
     LLVMAddIncoming(phi, &phi, &poll, 1);
   gather_entrances(loop);
+  if (!exit) hide_exit(unit, onward, has_faulted);
   return poll;
 }
 
@@ -75,7 +89,7 @@ void limit_open_loops(Emitter *emitter, const Block *headers) {
   Value ticks = build_variable(unit, emitter->function, unit->i32);
   build_at_entry(unit, emitter->function);
   store(unit, int32(unit, ITERATIONS_BETWEEN_POLLS), ticks);
-  Block exit = build_exit(emitter);
+  Block exit = emitter->must_reconverge ? NULL : build_exit(emitter);
   Flow *flow = shim_flow_create(emitter->function);
   Block *polls = NULL;
   FOR_EACH(header, headers) arrput(polls, build_poll(emitter, shim_loop_of(flow, *header), ticks, exit));

@@ -16,3 +16,8 @@ EXPORTED_INLINE void __gpubounds_abandon_thread(void) {
   *(volatile uint32_t *)&__gpubounds_channel->header.log->abandoned = true;
   __nvvm_exit();
 }
+
+// A fault implies a channel, but the compilers cannot tell that this never returns.
+EXPORTED_COLD void __gpubounds_abandon_thread_unseen(void) {
+  if (channel()) __gpubounds_abandon_thread();
+}

@@ -35,3 +35,11 @@ struct Link {
 extern "C" __global__ void walk(Link *link) {
   for (; link; link = link->next) ++link->value;
 }
+
+// A loop that may have to be ended gets no exit of its own where threads meet at a barrier.
+// RUN: sed -n '/entry meet__gpubounds_twin(/,/^}/p' %t.checked.ptx > %t.meet
+// RUN: grep -q __gpubounds_abandon_thread_unseen %t.meet && not grep 'exit;' %t.meet
+extern "C" __global__ void meet(int *next) {
+  for (int at = int(threadIdx.x); at; at = next[at]) next[0] = at;
+  __syncthreads();
+}

@@ -179,6 +179,8 @@ Translation translate_nvcc_line(const NvccLine *line, const Toolchain *toolchain
   add_debugging(&translation, line);
   check_front_end_flags(&translation, line);
   FOR_EACH(argument, line->arguments) apply_argument(&translation, line, argument);
+  // nvcc does not apply the rules of strict aliasing to device code, and much of that breaks them.
+  ADD_WORDS(translation.flags[DEVICE_SIDE], "-fno-strict-aliasing");
   // With -flto the object must still hold code, since GCC links it.
   ADD_WORDS(translation.flags[HOST_SIDE], "-ffat-lto-objects");
   if (has_word(*both, "-fopenmp") && !openmp_library(toolchain))

@@ -5,6 +5,7 @@
 #include <cuda/atomic>
 #include <cuda/std/span>
 #include <thrust/device_vector.h>
+#include <thrust/iterator/zip_iterator.h>
 #include <thrust/scan.h>
 #include <thrust/sequence.h>
 #include <thrust/sort.h>
@@ -19,6 +20,18 @@ SCENARIO(thrust_algorithms) {
     thrust::inclusive_scan(values.begin(), values.end(), values.begin());
     REQUIRE(values.back() == n);
   }
+}
+
+// Thread 0 must not run ahead of its warp, though the look-back loops can end a faulty kernel's threads.
+SCENARIO(scan_of_pairs_by_key) {
+  const int n = 20011;
+  thrust::device_vector<unsigned> keys(n, 0), ids(n), best_ids(n);
+  thrust::device_vector<float> weights(n, 1), best_weights(n);
+  thrust::sequence(ids.rbegin(), ids.rend());
+  thrust::inclusive_scan_by_key(keys.data(), keys.data() + n, thrust::make_zip_iterator(weights.data(), ids.data()),
+                                thrust::make_zip_iterator(best_weights.data(), best_ids.data()),
+                                thrust::greater_equal<unsigned>(), thrust::minimum<thrust::tuple<float, unsigned>>());
+  REQUIRE(best_ids == ids);
 }
 
 __global__ void mark_wrapped(thrust::device_ptr<int> p, long i) { p[i] = 1; } // BUG: out-of-bounds
