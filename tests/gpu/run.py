@@ -110,6 +110,8 @@ def flagged_by_sanitizer(case: Case) -> str:
     """compute-sanitizer's verdict on the faulty run of the unchecked build."""
     tool = ["compute-sanitizer", "--leak-check", "full", "--track-stream-ordered-races", "all"]
     result = run(["timeout", "20", *tool, *case.command("plain", False)], {})
+    if result.returncode == SKIPPED:
+        return "skipped"
     kinds = {"Invalid __": "access", "Malloc/Free": "free", "Use-after-free": "access", "Program hit": "API error"}
     found = [name for text, name in kinds.items() if f"========= {text}" in result.stdout]
     if not found and "========= Leaked" in result.stdout and any(kind == "leak" for _, kind in case.bugs):
