@@ -72,10 +72,7 @@ static void give_zero(Unit *unit, Fork fork, Value access, Value marker) {
   }
 }
 
-static unsigned guard_kind(Unit *unit) {
-  static const char name[] = "gpubounds.guard";
-  return LLVMGetMDKindIDInContext(unit->context, name, sizeof name - 1);
-}
+static unsigned guard_kind(Unit *unit) { return metadata_kind(unit, "gpubounds.guard"); }
 
 bool is_guard(Unit *unit, Value branch) { return LLVMGetMetadata(branch, guard_kind(unit)); }
 

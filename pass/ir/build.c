@@ -1,5 +1,7 @@
 #include "build.h"
 
+#include <string.h>
+
 #include <llvm-c/DebugInfo.h>
 
 void build_before(Unit *unit, Value instruction) {
@@ -69,8 +71,8 @@ Value build_call(Unit *unit, Type result, const char *name, Value *arguments, un
   return LLVMBuildCall2(unit->builder, type, function, arguments, count, "");
 }
 
-static unsigned profile_kind(Unit *unit) {
-  return LLVMGetMDKindIDInContext(unit->context, "prof", sizeof "prof" - 1);
+unsigned metadata_kind(const Unit *unit, const char *name) {
+  return LLVMGetMDKindIDInContext(unit->context, name, strlen(name));
 }
 
 static Value likely_weights(Unit *unit) {
@@ -82,12 +84,12 @@ static Value likely_weights(Unit *unit) {
 }
 
 void mark_likely(Unit *unit, Value branch) {
-  LLVMSetMetadata(branch, profile_kind(unit), likely_weights(unit));
+  LLVMSetMetadata(branch, metadata_kind(unit, "prof"), likely_weights(unit));
 }
 
 bool is_marked_likely(Unit *unit, Value instruction) {
   return LLVMIsABranchInst(instruction) &&
-         LLVMGetMetadata(instruction, profile_kind(unit)) == likely_weights(unit);
+         LLVMGetMetadata(instruction, metadata_kind(unit, "prof")) == likely_weights(unit);
 }
 
 static Block build_side(Unit *unit, Block join) {

@@ -45,6 +45,8 @@ Value build_call(Unit *unit, Type result, const char *name, Value *arguments, un
 #define CALL(unit, result, name, ...)                                                                        \
   build_call(unit, result, name, (Value[]){__VA_ARGS__}, sizeof((Value[]){__VA_ARGS__}) / sizeof(Value))
 
+unsigned metadata_kind(const Unit *unit, const char *name);
+
 // Says that a branch nearly always takes its first side.
 void mark_likely(Unit *unit, Value branch);
 bool is_marked_likely(Unit *unit, Value instruction);

@@ -6,10 +6,13 @@
 
 enum { SPLIT_LIMIT = 64 };
 
+// Among the operands of a load, a store or a step from one pointer to another.
+static unsigned address_position(Value instruction) { return LLVMIsAStoreInst(instruction) ? 1 : 0; }
+
 // The select that the address of a load or store follows from, or null.
 static Value choice_behind(Value access) {
   if (!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access)) return NULL;
-  Value pointer = operand(access, LLVMIsAStoreInst(access) != NULL);
+  Value pointer = operand(access, address_position(access));
   if (!is_access_marker(pointer) || LLVMGetNextUse(LLVMGetFirstUse(pointer))) return NULL;
   while (derived_from(pointer) && !LLVMIsAIntToPtrInst(pointer)) pointer = derived_from(pointer);
   if (!LLVMIsASelectInst(pointer)) return NULL;
@@ -23,7 +26,7 @@ static Value choice_behind(Value access) {
 // Repeats the steps from `choice` to `value` for one side of the choice.
 static Value repeat_for(Unit *unit, Value value, Value choice, unsigned side) {
   if (value == choice) return operand(choice, side);
-  unsigned position = LLVMIsAStoreInst(value) != NULL;
+  unsigned position = address_position(value);
   Value copy = LLVMInstructionClone(value);
   LLVMSetOperand(copy, position, repeat_for(unit, operand(value, position), choice, side));
   LLVMSetCurrentDebugLocation2(unit->builder, NULL);
@@ -32,7 +35,7 @@ static Value repeat_for(Unit *unit, Value value, Value choice, unsigned side) {
 }
 
 static void split(Unit *unit, Value access, Value choice) {
-  Value marker = operand(access, LLVMIsAStoreInst(access) != NULL);
+  Value marker = operand(access, address_position(access));
   Fork fork = build_even_fork(unit, access, operand(choice, 0));
   Value second = repeat_for(unit, access, choice, 2);
   build_in(unit, fork.usual);

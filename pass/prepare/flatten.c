@@ -30,8 +30,8 @@ static void remove_pointer_promises(Value function_or_call, Type type) {
 }
 
 static void remove_load_promises(const Unit *unit, Value load) {
-  LLVMSetMetadata(load, LLVMGetMDKindIDInContext(unit->context, "nonnull", sizeof "nonnull" - 1), NULL);
-  LLVMSetMetadata(load, LLVMGetMDKindIDInContext(unit->context, "align", sizeof "align" - 1), NULL);
+  LLVMSetMetadata(load, metadata_kind(unit, "nonnull"), NULL);
+  LLVMSetMetadata(load, metadata_kind(unit, "align"), NULL);
 }
 
 static bool has_pointer_interface(Value function) {
