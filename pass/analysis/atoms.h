@@ -20,5 +20,3 @@ Poly as_unsigned(Analysis *analysis, Poly value, unsigned bits);
 bool varies_in(Analysis *analysis, Poly value, const Loop *loop);
 
 Poly without_wraps(Analysis *analysis, Poly value);
-
-static inline bool is_power_of_two(int64_t value) { return value > 0 && !(value & (value - 1)); }

@@ -10,7 +10,7 @@
 
 #include <llvm-c/DebugInfo.h>
 
-enum { DYNAMIC_SHARED_ALIGNMENT = 16, EFFORT_PER_ACCESS = 500 };
+enum { EFFORT_PER_ACCESS = 500 };
 // Without checks to spare, a proof only saves the warnings a search.
 enum { EFFORT_PER_WARNED_ACCESS = 100 };
 

@@ -4,7 +4,7 @@
 #include "prepare/pointers.h"
 
 static Value only_root(Analysis *analysis, Value pointer, bool stop_at_members) {
-  while (derived_from(pointer) && !(stop_at_members && is_member_marker(pointer)))
+  while (derived_from(pointer) && !(stop_at_members && is_member_boundary(pointer)))
     pointer = derived_from(pointer);
   if (!LLVMIsAPHINode(pointer) && !LLVMIsASelectInst(pointer)) return pointer;
   MemoKey key = KEY(pointer, stop_at_members);

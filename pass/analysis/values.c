@@ -121,6 +121,19 @@ static Poly shift_factor(Analysis *analysis, Value shift) {
   return power_of_two(analysis, operand(shift, 1), bits_of(shift));
 }
 
+// Dynamic shared memory starts at a multiple of its alignment, so the launch decides the low bits of an
+// address in it.
+static Poly remainder_by_power(Analysis *analysis, Poly value, int64_t divisor) {
+  Poly rest = value;
+  FOR_TERMS(term, divisor <= DYNAMIC_SHARED_ALIGNMENT ? value : NULL) {
+    Value root = term->variable && term->variable->kind == ATOM_OPAQUE ? term->variable->value : NULL;
+    if (!root || !is_dynamic_shared(root)) continue;
+    align_variable(root, DYNAMIC_SHARED_ALIGNMENT);
+    rest = difference(analysis, rest, poly_of_term(&analysis->algebra, term));
+  }
+  return operation(analysis, RANGE_MODULO, rest, number(analysis, divisor), RANGE_ALL);
+}
+
 static Poly translate_and(Analysis *analysis, Value value) {
   int64_t mask = 0;
   for (int side = 0; side < 2; ++side) {
@@ -128,8 +141,7 @@ static Poly translate_and(Analysis *analysis, Value value) {
         mask == INT64_MIN)
       continue;
     Poly other = poly_of(analysis, operand(value, 1 - side));
-    if (is_power_of_two(mask + 1))
-      return operation(analysis, RANGE_MODULO, other, number(analysis, mask + 1), RANGE_ALL);
+    if (is_power_of_two(mask + 1)) return remainder_by_power(analysis, other, mask + 1);
     if (is_power_of_two(-mask))
       return product(analysis, operation(analysis, RANGE_FLOOR, other, number(analysis, -mask), RANGE_ALL),
                      number(analysis, -mask));
@@ -257,9 +269,7 @@ static Poly translate(Analysis *analysis, Value value) {
   case LLVMSelect: return translate_select(analysis, value);
   case LLVMPHI: return translate_phi(analysis, value);
   case LLVMCall: return translate_call(analysis, value);
-  default:
-    return LLVMIsABinaryOperator(value) ? translate_arithmetic(analysis, value)
-                                        : opaque_poly(analysis, value);
+  default: return is_binary(value) ? translate_arithmetic(analysis, value) : opaque_poly(analysis, value);
   }
 }
 

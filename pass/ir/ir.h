@@ -58,6 +58,8 @@ static inline unsigned address_space(Value pointer) {
   return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
 }
 
+static inline bool is_power_of_two(int64_t value) { return value > 0 && !(value & (value - 1)); }
+
 // For a comparison of order.
 static inline bool compares_signed(Value comparison) {
   return LLVMGetICmpPredicate(comparison) >= LLVMIntSGT;
@@ -75,6 +77,9 @@ static inline bool compares_strictly(Value comparison) {
 
 // Of an instruction or a constant expression; zero for other values.
 LLVMOpcode opcode_of(Value value);
+static inline bool is_binary(Value value) {
+  return opcode_of(value) >= LLVMAdd && opcode_of(value) <= LLVMXor;
+}
 bool constant_value(Value value, int64_t *result);
 void replace_and_erase(Value instruction, Value replacement);
 

@@ -65,25 +65,14 @@ static Value parse_size(Unit *unit, Value call, const char **text) {
   return size;
 }
 
-// Rebuilds an address as pointer arithmetic, so that it keeps its root. Null if no pointer went into it.
-static Value trace_pointer(Unit *unit, Value address) {
-  LLVMOpcode opcode = opcode_of(address);
-  if (is_pointer(address)) return address;
-  if (opcode == LLVMPtrToInt || opcode == LLVMTrunc || opcode == LLVMZExt)
-    return trace_pointer(unit, operand(address, 0));
-  if (opcode != LLVMAdd) return NULL;
-  Value start = trace_pointer(unit, operand(address, 0));
-  Value distance = operand(address, 1);
-  return start ? LLVMBuildGEP2(unit->builder, unit->i8, start, &distance, 1, "") : NULL;
-}
-
 static void mark_memory_operand(Unit *unit, Value call, MemoryOperand memory, unsigned space,
                                 AccessShape shape) {
   Value address = operand(call, memory.argument);
   build_before(unit, call);
-  Value pointer = trace_pointer(unit, address);
+  Value pointer = address;
   // A shared address is not the generic address of the same byte.
-  if (!pointer || (address_space(pointer) == ADDRESS_SPACE_SHARED) != (space == ADDRESS_SPACE_SHARED)) {
+  if (!is_pointer(address) ||
+      (address_space(address) == ADDRESS_SPACE_SHARED) != (space == ADDRESS_SPACE_SHARED)) {
     Value number = is_pointer(address) ? LLVMBuildPtrToInt(unit->builder, address, unit->i64, "") : address;
     pointer = LLVMBuildIntToPtr(unit->builder, number, LLVMPointerTypeInContext(unit->context, space), "");
   }

@@ -37,6 +37,23 @@ Value strip_fields(const Unit *unit, Value pointer, int64_t *offset) {
   return is_member_marker(pointer) ? strip_fields(unit, operand(pointer, 0), offset) : pointer;
 }
 
+static unsigned leaving_kind(Value step) {
+  static const char name[] = "gpubounds.leaves_member";
+  return LLVMGetMDKindIDInContext(LLVMGetValueContext(step), name, sizeof name - 1);
+}
+
+void let_leave_member(Value step) {
+  LLVMContextRef context = LLVMGetValueContext(step);
+  if (LLVMIsAInstruction(step))
+    LLVMSetMetadata(step, leaving_kind(step),
+                    LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
+}
+
+bool is_member_boundary(Value pointer) {
+  return is_member_marker(pointer) ||
+         (LLVMIsAGetElementPtrInst(pointer) && LLVMGetMetadata(pointer, leaving_kind(pointer)));
+}
+
 Value *roots_of(Value pointer, bool stop_at_members) {
   Value *roots = NULL;
   Value *pending = NULL;
@@ -44,7 +61,8 @@ Value *roots_of(Value pointer, bool stop_at_members) {
   arrput(pending, pointer);
   while (arrlen(pending)) {
     Value value = arrpop(pending);
-    while (derived_from(value) && !(stop_at_members && is_member_marker(value))) value = derived_from(value);
+    while (derived_from(value) && !(stop_at_members && is_member_boundary(value)))
+      value = derived_from(value);
     if (!memo_add(&seen, KEY(value))) continue;
     if (LLVMIsAPHINode(value) || LLVMIsASelectInst(value)) {
       for (int i = LLVMIsASelectInst(value) ? 1 : 0; i < LLVMGetNumOperands(value); ++i)

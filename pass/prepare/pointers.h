@@ -11,8 +11,13 @@ Value strip_constant_offset(const Unit *unit, Value pointer, int64_t *offset);
 // The same, but it goes on through member markers.
 Value strip_fields(const Unit *unit, Value pointer, int64_t *offset);
 
+// Says that a step may lead out of the member array that it starts in, though not out of the object.
+void let_leave_member(Value step);
+// Whether `pointer` enters a member array, or may leave one.
+bool is_member_boundary(Value pointer);
+
 // A new array of the values that `pointer` may be derived from, through phis and selects too.
-// With `stop_at_members`, a member marker is such a value.
+// With `stop_at_members`, a member boundary is such a value.
 Value *roots_of(Value pointer, bool stop_at_members);
 
 // Whether `value` is the address that a shared address has in another block of the cluster.
@@ -23,6 +28,7 @@ Value unmapped(Value root);
 // The size of an alloca, a global variable or a by-value parameter, where that is a constant.
 bool variable_size(const Unit *unit, Value root, uint64_t *size);
 
+enum { DYNAMIC_SHARED_ALIGNMENT = 16 };
 bool is_dynamic_shared(Value root);
 
 // Makes the variable at least this aligned, so that offsets alone decide whether an access is.
