@@ -4,6 +4,7 @@
 #include "ir/locations.h"
 #include "prepare/integer_addresses.h"
 #include "prepare/special_accesses.h"
+#include "prepare/words.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <stdio.h>
@@ -23,6 +24,7 @@ static void list_unchecked(Device *device, const UncheckedAccess *unchecked) {
 Subject subject_create(Device *device, Value function, bool is_cautious) {
   const Compiler *compiler = device->unit->compiler;
   UncheckedAccess *unchecked = mark_special_accesses(device->unit, function);
+  check_elements_of_words(device->unit, function);
   rebuild_integer_addresses(device->unit, function);
   Subject subject = {.analysis = analysis_create(device->unit, function)};
   subject.accesses = decide_accesses(&subject.analysis, is_cautious);

@@ -2,7 +2,9 @@
 
 #include "prepare/markers.h"
 
-static bool carries_pointer(Value user) { return LLVMIsAGetElementPtrInst(user) || LLVMIsACastInst(user); }
+static bool carries_pointer(Value user) {
+  return LLVMIsAGetElementPtrInst(user) || LLVMIsACastInst(user) || opcode_of(user) == LLVMAnd;
+}
 
 // Address arithmetic on a marker has only constants beside it, so it can all move up to `position`.
 static void collect_accesses(Value pointer, Value position, Value **accesses) {
