@@ -3,6 +3,7 @@
 #include "common/array.h"
 #include "common/fault.h"
 #include "host/blocks.h"
+#include "host/proof.h"
 #include "host/table_image.h"
 #include "machine.h"
 #include "oracle.h"
@@ -134,17 +135,20 @@ static bool prove(Proof *proof) {
   Buffer *buffers = oracle.buffers;
   Options given = options();
   long *result_pointer = result;
-  machine.launch.arguments = (void *[]){&buffers[OBJECT_A].root,
-                                        &buffers[OBJECT_B].root,
-                                        &buffers[OBJECT_PICKS].root,
-                                        &buffers[OBJECT_ROWS].root,
-                                        &scalars.n,
-                                        &scalars.m,
-                                        &scalars.u,
-                                        &scalars.w,
-                                        &given,
-                                        (void *)&result_pointer};
-  proof_take_launch(proof, &machine.launch);
+  void *arguments[] = {&buffers[OBJECT_A].root,
+                       &buffers[OBJECT_B].root,
+                       &buffers[OBJECT_PICKS].root,
+                       &buffers[OBJECT_ROWS].root,
+                       &scalars.n,
+                       &scalars.m,
+                       &scalars.u,
+                       &scalars.w,
+                       &given,
+                       (void *)&result_pointer};
+  const Shape *shape = &machine.launch;
+  proof_take_launch(
+      proof,
+      &(LaunchValues){{shape->grid.x, 1, 1}, {shape->block.x, 1, 1}, shape->dynamic_shared, arguments});
   return proof_holds(proof, find, NULL);
 }
 
@@ -186,7 +190,7 @@ static void choose_launch(void) {
   long m = any_scalar();
   scalars =
       (Scalars){(int)any_scalar(), (int)m > 0 ? (int)m : 1, (int)any_scalar(), any_scalar(), any_scalar()};
-  machine.launch = (LaunchValues){.grid = {1 + any_below(3), 1, 1}, .block = {1 + any_below(12), 1, 1}};
+  machine.launch = (Shape){.grid = {1 + any_below(3), 1, 1}, .block = {1 + any_below(12), 1, 1}};
   for (int object = 0; object < BUFFERS; ++object)
     place(object, 0, object == OBJECT_PICKS ? 32 - 4 * !any_below(8) : 32);
 }

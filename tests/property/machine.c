@@ -1,6 +1,8 @@
 #include "machine.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
+#include <time.h>
 
 Machine machine;
 
@@ -21,7 +23,16 @@ SPECIAL_REGISTER(dynamic_smem_size, machine.launch.dynamic_shared)
 bool nvvm_isspacep_shared(void) { return false; }
 bool nvvm_isspacep_local(void) { return false; }
 long nvvm_move_i64(long value) { return value; }
-void nvvm_exit(void) { abort(); }
+void nvvm_membar_gl(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+void nvvm_membar_sys(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+void nvvm_exit(void) { (machine.exit ? machine.exit : abort)(); }
+void nvvm_nanosleep(void) { (machine.sleep ? machine.sleep : abort)(); }
+
+long nvvm_read_ptx_sreg_globaltimer(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000 + now.tv_nsec;
+}
 
 unsigned machine_lane(void) { return machine.thread.x * 31 % 32; }
 

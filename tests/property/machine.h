@@ -1,12 +1,20 @@
 // A GPU of one thread at a time: the special registers and intrinsics that instrumented code uses.
 #pragma once
 
-#include "host/proof.h"
+typedef struct {
+  unsigned x, y, z;
+} Triple;
 
 typedef struct {
-  LaunchValues launch;
-  Index3 thread, block;
+  Triple grid, block;
+  unsigned dynamic_shared;
+} Shape;
+
+typedef struct {
+  Shape launch;
+  Triple thread, block;
   unsigned grid_number;
+  void (*exit)(void), (*sleep)(void); // Null if no thread may do so.
 } Machine;
 
 extern Machine machine;

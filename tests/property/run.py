@@ -2,22 +2,14 @@
 """Compiles random kernels with the plugin, moves their IR to the CPU, and runs the harness on it."""
 
 import argparse
-import re
 import subprocess
 import tempfile
 from pathlib import Path
 
 from generate import generate
+from machine import for_cpu
 
 HERE = Path(__file__).resolve().parent
-
-
-def for_cpu(ir: str) -> str:
-    ir = re.sub(r'^target .*\n|ptx_kernel |"(target-cpu|target-features)"="[^"]*"', "", ir, flags=re.M)
-    ir = re.sub(r'asm "mov.u32 \$0, %laneid;", "[^"]*"', "@machine_lane", ir)
-    ir = re.sub(r'asm "bfe.u32 [^"]*", "[^"]*"', "@machine_field", ir)
-    ir += "declare i32 @machine_lane()\ndeclare i32 @machine_field(i32, i32, i32)\n"
-    return re.sub(r"@llvm\.nvvm\.([\w.]+)", lambda found: "@nvvm_" + found[1].replace(".", "_"), ir)
 
 
 def main() -> None:
