@@ -16,6 +16,7 @@ function(add_cuda_output output)
             -L${CUDA_ROOT}/lib64 -L${CUDA_ROOT}/lib64/stubs -Wl,--as-needed ${arg_LIBRARIES})
 endfunction()
 
+add_subdirectory(driver)
 add_subdirectory(unit)
 add_subdirectory(compile)
 add_subdirectory(reports)
