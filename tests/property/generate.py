@@ -56,6 +56,25 @@ class Kernel:
         cast = self.rng.choice(["", "", "", "(unsigned)"])
         return f"({cast}{x} {self.rng.choice(['<', '<', '<', '<=', '>', '>=', '==', '!='])} {y})"
 
+    def integer_access(self) -> str:
+        """An access whose address goes through an integer, or that reads the word around a short."""
+        name, start = self.rng.choice(BUFFERS)
+        index, other = f"(int){self.expression()}", f"(int){self.value()}"
+        base, size = f"(unsigned long){start}", self.rng.choice(["8", "16", "64", "(8L << (m & 3))"])
+        at = self.rng.choice([f"({base} + {index} * 4L)", f"({index} * 2L + {base})", f"({base} - {index} * 4L)"])
+        addresses = [at, at, f"{at} & ~({size} - 1)", f"({at} + {size} - 1) & -{size}", f"{at} >> 3 << 3"]
+        addresses += [f"({at} + {size} - 1) / {size} * {size}", f"{at} + (-{at} & 15)", f"{at} | 4", f"{at} ^ 8"]
+        addresses += [f"{at} ^ ({other} & 12)", f"{self.condition(0)} ? {at} : {base} + 8"]
+        pointer = f"(int *)({self.rng.choice(addresses)})"
+        forms = [f"total += READ({name}, {pointer}, {self.small()});", f"WRITE({name}, {pointer}, 0);"] * 2
+        walk = f"for (int k = 0; k < 3; ++k, at += {self.rng.choice(['4', 'w', 'n * 4L', f'{other} * 4L'])})"
+        forms += [f"unsigned long at = {at}; {walk} WRITE({name}, (int *)at, 0);"]
+        high = "((unsigned long)at & 2)"
+        words = [f"(char *)at - {high}", "(unsigned long)at & ~2", f"at - !!{high}", f"{high} ? at - 1 : at"]
+        word = self.rng.choice([*words, f"at - ({high} ? 1 : 0)", f"at - {high} / 2"])
+        forms += [f"short *at = (short *){start} + {index}; total += READ_WORD({name}, at, {word});"] * 2
+        return self.rng.choice(forms)
+
     def access(self) -> None:
         index = self.expression()
         buffer = "{}, {}".format(*self.rng.choice(BUFFERS))
@@ -79,6 +98,7 @@ class Kernel:
         forms += [f"{read} {self.rng.choice(['', f'WRITE({buffer}, {self.expression()});'])} {read}"] * 2
         fields = " ".join(f"total += READ(OBJECT_ROW, at, {self.rng.randint(-1, 3)});" for _ in range(3))
         forms += [f"int *at = READ(OBJECT_ROWS, rows, 0); at += {index}; {fields}"]
+        forms += [self.integer_access() for _ in range(4)]
         self.lines.append("{ " + self.rng.choice(forms) + " }")
         if self.rng.random() < 0.3:
             self.access()

@@ -43,6 +43,7 @@ __attribute__((device)) inline unsigned machine_field(unsigned value, unsigned s
 #define READ(object, start, index) (start)[index]
 #define READ_BY_CALL(object, start, index) element(start, index)
 #define READ_WIDE(object, start, index) *(const long *)((start) + (index))
+#define READ_WORD(object, element, word) *(const unsigned *)(word)
 #define WRITE(object, start, index) (start)[index] = 7
 #define TOUCH(array, count, index) (void)*(volatile int *)&(array)[index]
 #define STEP
@@ -69,6 +70,8 @@ void oracle_step(void);
 #define READ_BY_CALL READ
 #define READ_WIDE(object, start, index)                                                                      \
   (ALLOWS(object, start, index, sizeof(long)) ? *(const long *)((start) + (index)) : 0)
+#define READ_WORD(object, element, word)                                                                     \
+  (ALLOWS(object, element, 0, sizeof *(element)) ? *(const unsigned *)(word) : 0)
 #define WRITE(object, start, index) (ALLOWS(object, start, index, sizeof *(start)) ? (start)[index] = 7 : 0)
 #define TOUCH(array, count, index) oracle_allows_index(__LINE__, index, count)
 #define STEP oracle_step();
