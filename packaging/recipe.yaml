@@ -1,6 +1,7 @@
 # A conda package: rattler-build build --recipe packaging/recipe.yaml -c conda-forge
 context:
   version: 0.1.0
+  stb_url: https://raw.githubusercontent.com/nothings/stb/31c1ad37456438565541f4919958214b6e762fb4/stb_ds.h
 
 package:
   name: gpubounds
@@ -8,8 +9,8 @@ package:
 
 source:
   - path: ..
-  # conda-forge has no package of this header.
-  - url: https://raw.githubusercontent.com/nothings/stb/31c1ad37456438565541f4919958214b6e762fb4/stb_ds.h
+  # conda-forge has no package of this header. STB_URL may name a copy, as with file://.
+  - url: ${{ env.get("STB_URL", default=stb_url) }}
     sha256: 3ef6d369f0ee324e60326160b7721b83bb52e123d4276322e993676555d0efdd
     target_directory: stb
 
@@ -38,9 +39,16 @@ requirements:
     - cuda-crt
     - cuda-cupti-dev
     - cuda-nvtx-dev
+    # Clang compiles the device runtime only if it finds a toolkit, from which it takes the version of PTX.
+    - cuda-nvcc-impl
   run:
     # The plugin uses Clang's C++ interface, so it needs the release that it was built against.
     - ${{ pin_compatible("clangxx", lower_bound="x.x", upper_bound="x.x") }}
+    # Clang links CUDA programs through clang-linker-wrapper, and packs relocatable code with llvm-offload-binary.
+    - ${{ pin_compatible("clang-tools", lower_bound="x.x", upper_bound="x.x") }}
+    - ${{ pin_compatible("llvm-tools", lower_bound="x.x", upper_bound="x.x") }}
+    # For -flto: conda-forge has no plugin that lets GNU ld read Clang's bitcode.
+    - lld 22.*
     - llvm-openmp
     - gxx
     - cuda-version >=12.4,<14
