@@ -4,7 +4,19 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 export CUDA_HOME=${CUDA_HOME:-/usr/local/cuda}
+export PATH=$PATH:$CUDA_HOME/bin # Clang ignores CUDA_HOME, and finds a toolkit by its ptxas.
 export LD_LIBRARY_PATH=$CUDA_HOME/lib64${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+
+fail() {
+  echo "$1" >&2
+  exit 1
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || fail "$output"
+}
 
 has_gpu() { nvidia-smi -L 2>/dev/null | grep -q '^GPU'; }
 
