@@ -98,6 +98,7 @@ ClangCompiler::ClangCompiler(clang::CompilerInstance &instance, const std::vecto
   system_folders = folders.data();
   system_folder_count = folders.size();
   is_relocatable = instance.getLangOpts().GPURelocatableDeviceCode;
+  makes_module = instance.getLangOpts().CUDAIsDevice && gpubounds_is_device_only();
   wants_warnings = instance.getLangOpts().CUDAIsDevice && is_newest_architecture(instance);
   warn = diagnose<clang::diag::warn_fe_backend_plugin>;
   note = diagnose<clang::diag::note_fe_backend_plugin>;
@@ -125,6 +126,8 @@ void ClangCompiler::read_option(llvm::StringRef option) {
             "'");
   } else if (option.consume_front("ignorelist=")) {
     read_ignore_list(option);
+  } else if (option == "embedded") {
+    makes_module = false;
   } else if (option.consume_front("records=")) {
     records = option;
   } else {

@@ -98,9 +98,11 @@ void add_header(clang::CompilerInstance &instance) {
   std::string predefines = instance.getPreprocessor().getPredefines();
   const llvm::StringRef clangs_own = "#include \"__clang_cuda_runtime_wrapper.h\"\n";
   const size_t place = predefines.find(clangs_own);
-  if (place != std::string::npos)
-    instance.getPreprocessor().setPredefines(
-        predefines.insert(place + clangs_own.size(), "#include <nvcc_compatibility.h>\n"));
+  if (place == std::string::npos) return;
+  predefines.insert(place + clangs_own.size(), "#include <nvcc_compatibility.h>\n");
+  // The headers of CUDA 13.2 need this, and the first releases of Clang 22 lack it.
+  instance.getPreprocessor().setPredefines(
+      predefines.insert(place, "#ifndef _NV_RSQRT_SPECIFIER\n#define _NV_RSQRT_SPECIFIER\n#endif\n"));
 }
 
 class Action : public clang::PluginASTAction {

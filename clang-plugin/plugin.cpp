@@ -27,6 +27,17 @@ struct Pass : llvm::PassInfoMixin<Pass> {
   static bool isRequired() { return true; }
 };
 
+struct LatePass : llvm::PassInfoMixin<LatePass> {
+  std::shared_ptr<ClangCompiler> compiler;
+
+  llvm::PreservedAnalyses run(llvm::Module &module, llvm::ModuleAnalysisManager & /*analyses*/) const {
+    gpubounds_instrument_late(llvm::wrap(&module), compiler.get());
+    return llvm::PreservedAnalyses::none();
+  }
+
+  static bool isRequired() { return true; }
+};
+
 // Passes from the action that runs before Clang's own to the one that runs after it.
 std::shared_ptr<ClangCompiler> next_compiler;
 
@@ -42,6 +53,11 @@ void attach_pass(const std::shared_ptr<ClangCompiler> &compiler) {
             [compiler](llvm::ModulePassManager &passes, llvm::OptimizationLevel) {
               passes.addPass(Pass{{}, compiler});
             });
+        if (!compiler->instance.getLangOpts().CUDAIsDevice)
+          builder.registerOptimizerEarlyEPCallback(
+              [compiler](llvm::ModulePassManager &passes, llvm::OptimizationLevel, llvm::ThinOrFullLTOPhase) {
+                passes.addPass(LatePass{{}, compiler});
+              });
       });
 }
 

@@ -14,7 +14,8 @@ static void show_to_runtime(Value global) {
   shim_keep_global(global);
 }
 
-static void link_device_runtime(Unit *unit) {
+static void link_device_runtime(Unit *unit, bool makes_calls) {
+  if (makes_calls) show_to_runtime(unit_data(unit, CALLS_SYMBOL, "", 1, ADDRESS_SPACE_GLOBAL));
   if (LLVMGetNamedFunction(unit->module, "__gpubounds_malloc"))
     show_to_runtime(unit_data(unit, HEAP_SYMBOL, "", 1, ADDRESS_SPACE_GLOBAL));
   unit_link(unit, device_bitcode, (uintptr_t)device_bitcode_end - (uintptr_t)device_bitcode);
@@ -42,6 +43,7 @@ static void device_destroy(Device *device) {
   site_table_free(&device->sites);
   hmfree(device->remarked);
   hmfree(device->callees);
+  hmfree(device->partly_checked);
 }
 
 void instrument_device(Unit *unit) {
@@ -59,7 +61,7 @@ void instrument_device(Unit *unit) {
   delete_flat_copies(&device.copies);
   remove_marker_declarations(unit);
   site_table_emit(unit, &device.sites);
-  link_device_runtime(unit);
+  link_device_runtime(unit, device.makes_calls);
   device_destroy(&device);
 }
 

@@ -1,6 +1,7 @@
 #include "entries.h"
 
 #include "common/abi.h"
+#include "ir/build.h"
 #include "prepare/accesses.h"
 
 #include <llvm-c/Comdat.h>
@@ -69,14 +70,22 @@ static bool calls_other_functions(Value function) {
   return calls_unknown_code(function);
 }
 
+// One such instruction can need more than 32 registers.
+static bool multiplies_matrices(Value function) {
+  FOR_INSTRUCTIONS(call, function)
+    if (strstr(assembly_of(call) ? assembly_of(call) : callee_name(call), "mma.")) return true;
+  return false;
+}
+
 // Checks take registers, and whatever launched unchecked must still launch. With 64 a block can have 1024
-// threads; with 32 any cooperative grid that fitted still does.
-static void limit_registers(const Unit *unit, Value entry) {
+// threads; with 32 any grid whose blocks were all resident at once still is.
+static void limit_registers(const Unit *unit, Value entry, bool polls) {
   // The device linker refuses a limit that a separately compiled callee exceeds.
   if (has_text_attribute(entry, "nvvm.maxnreg") ||
       (unit->compiler->is_relocatable && calls_other_functions(entry)))
     return;
-  if (synchronizes_grid(entry)) {
+  bool is_tuned = has_text_attribute(entry, "nvvm.maxntid") || multiplies_matrices(entry);
+  if (synchronizes_grid(entry) || (polls && !is_tuned)) {
     remove_text_attribute(entry, "nvvm.maxntid");
     remove_text_attribute(entry, "nvvm.minctasm");
     set_text_attribute(entry, "nvvm.maxnreg", "32");
@@ -100,9 +109,13 @@ void name_twin(Value twin, Value entry, const char *suffix) {
   shim_keep_global(twin);
 }
 
-void install_kernel(Unit *unit, Value kernel, Value entry, Value twin) {
+void install_kernel(Unit *unit, Value kernel, Value entry, Value twin, bool polls) {
   take_place_of(entry, kernel);
-  limit_registers(unit, entry);
+  limit_registers(unit, entry, polls);
+  if (unit->compiler->makes_module) {
+    build_at_entry(unit, entry);
+    build_call(unit, NULL, "__gpubounds_expect_runtime", NULL, 0);
+  }
   name_twin(twin, entry, TWIN_SUFFIX);
   if (twin != kernel) shim_delete_body(kernel);
 }

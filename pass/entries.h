@@ -18,4 +18,4 @@ void keep_full_occupancy(const Unit *unit, Value twin);
 void name_twin(Value twin, Value entry, const char *suffix);
 
 // `twin` may be `kernel` itself; otherwise `kernel` is left without a body.
-void install_kernel(Unit *unit, Value kernel, Value entry, Value twin);
+void install_kernel(Unit *unit, Value kernel, Value entry, Value twin, bool polls);

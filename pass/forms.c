@@ -4,6 +4,7 @@
 #include "common/abi.h"
 #include "entries.h"
 #include "instrument/instrument.h"
+#include "instrument/runaway.h"
 #include "prepare/accesses.h"
 #include "prepare/pointers.h"
 #include "prepare/special_accesses.h"
@@ -35,7 +36,9 @@ static bool add_checks(Device *device, Subject *subject, Emitter emitter) {
   ScopedCall *calls = NULL;
   FOR_INSTRUCTIONS(instruction, emitter.function) {
     FlatCopy *flat = flat_callee(&device->copies, instruction);
-    if (flat) arrput(calls, ((ScopedCall){instruction, checked_callee(device, flat)}));
+    if (!flat) continue;
+    arrput(calls, ((ScopedCall){instruction, checked_callee(device, flat)}));
+    subject->is_partly_checked |= memo_has(&device->partly_checked, KEY(flat));
   }
   bool needs_table = instrument_function(&emitter, subject->accesses, calls);
   arrfree(calls);
@@ -53,6 +56,7 @@ static Value checked_callee(Device *device, FlatCopy *flat) {
   Subject subject = subject_create(device, callee, false);
   add_checks(device, &subject,
              (Emitter){.first_stage = DECIDED_AT_LAUNCH, .caller_scope = LLVMGetLastParam(callee)});
+  if (subject.is_partly_checked) memo_add(&device->partly_checked, KEY(flat));
   subject_destroy(&subject);
   return callee;
 }
@@ -84,7 +88,8 @@ static uint32_t build_twin(Device *device, const FlatCopy *flat, const Interface
       add_checks(device, &subject, (Emitter){.first_stage = DECIDED_ON_DEVICE, .interface = interface});
   subject_destroy(&subject);
   if (is_capped) keep_full_occupancy(device->unit, *twin);
-  return PLAN_TWIN_USES_CHANNEL | (needs_table ? PLAN_TWIN_USES_TABLE : 0);
+  return PLAN_TWIN_USES_CHANNEL | (needs_table ? PLAN_TWIN_USES_TABLE : 0) |
+         (subject.is_partly_checked ? PLAN_HAS_UNCHECKED_ACCESSES : 0);
 }
 
 // With nothing left to check, the twin is the kernel as the user wrote it.
@@ -92,38 +97,51 @@ static Value build_twin_and_plan(Device *device, const FlatCopy *flat, Subject *
                                  uint32_t flags) {
   Value twin = flat->original;
   Interface interface = interface_create(&subject->analysis, subject->accesses);
-  if (calls_unknown_code(flat->copy) || calls_flat_copies(device, flat->copy))
-    flags |= PLAN_TWIN_USES_CHANNEL | PLAN_TWIN_USES_TABLE | PLAN_MAKES_CALLS;
   if (has_checks(device, subject, DECIDED_ON_DEVICE))
     flags |= build_twin(device, flat, &interface, is_cautious, &twin);
   emit_plan(&subject->analysis, subject->accesses, &interface, flat->original,
-            is_cautious ? CAUTIOUS_SUFFIX PLAN_SUFFIX : PLAN_SUFFIX, flags);
+            is_cautious ? CAUTIOUS_SUFFIX PLAN_SUFFIX : PLAN_SUFFIX, flags,
+            site_table_start(device->unit, &device->sites, ADDRESS_SPACE_GLOBAL));
   interface_destroy(&interface);
   return twin;
 }
 
-static void add_cautious_twin(Device *device, const FlatCopy *flat, Subject *subject) {
+static void add_cautious_twin(Device *device, const FlatCopy *flat, Subject *subject, uint32_t flags) {
   Access *trusting = subject->accesses;
   subject->accesses = NULL;
   FOR_EACH(access, trusting) arrput(subject->accesses, *access);
   distrust_doubtful_proofs(subject->accesses);
-  name_twin(build_twin_and_plan(device, flat, subject, true, 0), flat->original, CAUTIOUS_SUFFIX TWIN_SUFFIX);
+  name_twin(build_twin_and_plan(device, flat, subject, true, flags), flat->original,
+            CAUTIOUS_SUFFIX TWIN_SUFFIX);
   arrfree(subject->accesses);
   subject->accesses = trusting;
+}
+
+// What the runtime has to know of a kernel, whichever form runs.
+static uint32_t describe_kernel(Device *device, Subject *subject) {
+  Value kernel = subject->analysis.function;
+  bool calls_out = calls_unknown_code(kernel);
+  uint32_t flags = (calls_out && device->unit->compiler->is_relocatable ? PLAN_CALLS_OTHER_FILES : 0) |
+                   (polls_global_memory(&subject->analysis) ? PLAN_POLLS : 0) |
+                   (uses_heap(kernel) ? PLAN_USES_HEAP : 0) |
+                   (subject->is_partly_checked ? PLAN_HAS_UNCHECKED_ACCESSES : 0);
+  if (!calls_out && !calls_flat_copies(device, kernel)) return flags;
+  device->makes_calls = true;
+  return flags | PLAN_TWIN_USES_CHANNEL | PLAN_TWIN_USES_TABLE | PLAN_MAKES_CALLS;
 }
 
 void instrument_kernel(Device *device, const FlatCopy *flat) {
   Value entry = shim_clone_function(flat->copy, NULL, 0);
   Subject subject = subject_create(device, entry, false);
   bool needs_twin = has_checks(device, &subject, DECIDED_AT_LAUNCH);
-  uint32_t flags = needs_twin ? 0 : PLAN_NEEDS_NO_TWIN;
+  uint32_t flags = describe_kernel(device, &subject) | (needs_twin ? 0 : PLAN_NEEDS_NO_TWIN);
   if (has_doubtful_proof(subject.accesses) && arrlen(subject.accesses) <= CAUTIOUS_ACCESS_LIMIT)
     flags |= PLAN_HAS_CAUTIOUS_TWIN;
   Value twin = build_twin_and_plan(device, flat, &subject, false, flags);
-  if (flags & PLAN_HAS_CAUTIOUS_TWIN) add_cautious_twin(device, flat, &subject);
+  if (flags & PLAN_HAS_CAUTIOUS_TWIN) add_cautious_twin(device, flat, &subject, flags);
   if (needs_twin) {
     add_checks(device, &subject, (Emitter){.first_stage = DECIDED_AT_LAUNCH});
-    install_kernel(device->unit, flat->original, entry, twin);
+    install_kernel(device->unit, flat->original, entry, twin, flags & PLAN_POLLS);
   }
   subject_destroy(&subject);
   if (!needs_twin) LLVMDeleteFunction(entry);

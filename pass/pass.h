@@ -40,6 +40,7 @@ struct Compiler {
   const char *const *system_folders;
   size_t system_folder_count;
   bool is_relocatable; // -fgpu-rdc
+  bool makes_module;   // Device code alone, which a program without the runtime may load.
   bool wants_warnings;
   bool only_warns;
   uint32_t silenced_kinds;  // One bit for each FaultKind.
@@ -57,6 +58,10 @@ struct Compiler {
 };
 
 void gpubounds_instrument(LLVMModuleRef module, const Compiler *compiler);
+// A second step for the host's code, once it is simplified.
+void gpubounds_instrument_late(LLVMModuleRef module, const Compiler *compiler);
+// Whether Clang's driver was asked for device code alone.
+bool gpubounds_is_device_only(void);
 // Only gives the warnings. The module is device code, and is of no use afterwards.
 void gpubounds_warn(LLVMModuleRef module, const Compiler *compiler);
 // Turns off the warnings of a list of kinds. Returns false if it holds anything else.

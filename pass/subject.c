@@ -28,6 +28,8 @@ Subject subject_create(Device *device, Value function, bool is_cautious) {
   rebuild_integer_addresses(device->unit, function);
   Subject subject = {.analysis = analysis_create(device->unit, function)};
   subject.accesses = decide_accesses(&subject.analysis, is_cautious);
+  subject.is_partly_checked = unchecked;
+  FOR_EACH(access, subject.accesses) subject.is_partly_checked |= access->is_exempt;
   bool speaks = compiler->wants_warnings && !is_cautious;
   if (speaks && (device->unwarned || !is_kernel(function)))
     warn_of_accesses(device->warner, &subject.analysis, subject.accesses, device->unwarned);

@@ -1,15 +1,16 @@
 // Runs a checked program under compute-sanitizer's flags.
 #include "commands.h"
+#include "common/abi.h"
 #include "report/destinations.h"
 #include "report/options.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "toolchain.h"
 
 #include <err.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 const char run_usage[] =
     "Usage: gpubounds run [FLAGS] PROGRAM [ARGUMENTS...]\n"
@@ -131,14 +132,17 @@ int run_command(int count, char **arguments) {
   FILE *empty = fopen(witness, "we");
   if (!empty || fclose(empty)) err(EXIT_TROUBLE, "cannot create %s", witness);
   setenv(WITNESS_VARIABLE, witness, true);
+  // The driver then loads the runtime into programs that have no checked code of their own, but load some.
+  setenv(INJECTION_VARIABLE, installed_file("lib/" RUNTIME_LIBRARY_NAME), false);
   Words command = NULL;
   add_words(&command, (Words)arguments + optind);
   int status = 0;
   pid_t program = start_process(command, NULL, NULL);
   if (program < 0) return EXIT_TROUBLE;
   wait_for_process(program, &status);
-  struct stat marks;
-  if (!stat(witness, &marks) && marks.st_size) return status;
+  const char *marks = read_file(witness, NULL);
+  if (marks && strchr(marks, WITNESS_CHECKED))
+    return !status && strchr(marks, WITNESS_ERROR) ? (int)options.exitcode : status;
   warnx("nothing in %s was checked. Build it with gpubounds build or -fplugin=gpubounds.so.",
         arguments[optind]);
   return status ? status : EXIT_TROUBLE;

@@ -121,12 +121,13 @@ static void inspect_roots(Access *access) {
   arrfree(roots);
 }
 
-static Access decide(Analysis *analysis, Value marker) {
+static Access decide(Analysis *analysis, Value marker, unsigned position) {
   Access access = {.marker = marker,
                    .shape = access_shape(marker),
-                   .loop_depth = shim_loop_depth(analysis->flow, block_of(marker))};
-  if (LLVMIsNull(access.shape.width) || is_exempt(analysis->unit, LLVMInstructionGetDebugLoc(marker)))
-    return access;
+                   .position = position,
+                   .loop_depth = shim_loop_depth(analysis->flow, block_of(marker)),
+                   .is_exempt = is_exempt(analysis->unit, LLVMInstructionGetDebugLoc(marker))};
+  if (LLVMIsNull(access.shape.width) || access.is_exempt) return access;
   long share = analysis->unit->compiler->only_warns ? EFFORT_PER_WARNED_ACCESS : EFFORT_PER_ACCESS;
   analysis->effort = (analysis->effort > 0 ? analysis->effort : 0) + share;
   const Guard *guard = guard_of_block(analysis, block_of(marker));
@@ -163,8 +164,9 @@ void distrust_doubtful_proofs(Access *accesses) {
 
 Access *decide_accesses(Analysis *analysis, bool is_cautious) {
   Access *accesses = NULL;
+  unsigned count = 0;
   FOR_INSTRUCTIONS(instruction, analysis->function)
-    if (is_access_marker(instruction)) arrput(accesses, decide(analysis, instruction));
+    if (is_access_marker(instruction)) arrput(accesses, decide(analysis, instruction, count++));
   if (is_cautious) distrust_doubtful_proofs(accesses);
   return accesses;
 }

@@ -22,8 +22,8 @@ typedef struct {
   AccessShape shape;
   Check object, alignment, members[MEMBER_NESTING_LIMIT];
   Node reach; // Empty if no thread runs the access.
-  unsigned loop_depth;
-  bool may_be_out_of_scope;
+  unsigned position, loop_depth;
+  bool may_be_out_of_scope, is_exempt;
 } Access;
 
 // Returns a new array with one element for each marker in the function.

@@ -69,13 +69,13 @@ static void write_roots(Unit *unit, SiteTable *bytes, const ArgumentRoot *roots,
     memcpy(bytes->bytes + position + offsetof(PlanRoot, first_width), &(uint32_t){width}, sizeof(uint32_t));
     site_table_write(unit, bytes, position + offsetof(PlanRoot, first_access),
                      (SiteDescription){LLVMInstructionGetDebugLoc(access->marker), NULL,
-                                       access->shape.alignment, access->shape.flags});
+                                       access->shape.alignment, access->shape.flags, access->position});
     position += sizeof(PlanRoot);
   }
 }
 
 void emit_plan(Analysis *analysis, const Access *accesses, const Interface *interface, Value kernel,
-               const char *suffix, uint32_t flags) {
+               const char *suffix, uint32_t flags, Value sites) {
   const ArgumentRoot *roots = interface->roots;
   Node verdict = launch_verdict(analysis, accesses);
   const NodeInfo *nodes = analysis->program.nodes;
@@ -97,7 +97,10 @@ void emit_plan(Analysis *analysis, const Access *accesses, const Interface *inte
   write_roots(analysis->unit, &bytes, roots, slots);
   memcpy(bytes.bytes, &plan, sizeof plan);
 
-  Value global = unit_data(analysis->unit, "", bytes.bytes, arrlenu(bytes.bytes), ADDRESS_SPACE_GLOBAL);
+  Unit *unit = analysis->unit;
+  Value fields[] = {unit_words(unit, bytes.bytes, arrlenu(bytes.bytes)), sites};
+  Value global = unit_constant(unit, "", LLVMConstStructInContext(unit->context, fields, 2, false),
+                               ADDRESS_SPACE_GLOBAL);
   set_name(global, name_of(kernel), suffix);
   LLVMSetLinkage(global,
                  LLVMGetLinkage(kernel) == LLVMExternalLinkage ? LLVMExternalLinkage : LLVMWeakODRLinkage);

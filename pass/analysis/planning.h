@@ -4,4 +4,4 @@
 #include "interface.h"
 
 void emit_plan(Analysis *analysis, const Access *accesses, const Interface *interface, Value kernel,
-               const char *suffix, uint32_t flags);
+               const char *suffix, uint32_t flags, Value sites);

@@ -121,8 +121,21 @@ static void redirect(Unit *unit, SiteTable *sites, Value call, Value import) {
   LLVMSetOperand(result, 0, call);
 }
 
+// These skip every handler, so the runtime gets its turn here.
+static void end_run_before(Unit *unit, const char *name) {
+  Value function = LLVMGetNamedFunction(unit->module, name);
+  Value *calls = function && LLVMIsDeclaration(function) ? calls_to(function) : NULL;
+  FOR_EACH(call, calls) {
+    build_before(unit, *call);
+    LLVMSetOperand(*call, 0, CALL(unit, unit->i32, "__gpubounds_end", operand(*call, 0)));
+  }
+  arrfree(calls);
+}
+
 static void link_loader(Unit *unit) {
   const char *path = unit->compiler->runtime_path;
+  end_run_before(unit, "_exit");
+  end_run_before(unit, "_Exit");
   unit_link(unit, loader_bitcode, (uintptr_t)loader_bitcode_end - (uintptr_t)loader_bitcode);
   Value declaration = LLVMGetNamedGlobal(unit->module, "__gpubounds_installed_runtime");
   LLVMReplaceAllUsesWith(declaration, unit_data(unit, "", path, strlen(path) + 1, 0));

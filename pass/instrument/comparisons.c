@@ -21,11 +21,23 @@ static Value build_fits(Emitter *emitter, const Access *access, Placement placem
                CALL(unit, unit->i64, "llvm.usub.sat.i64", plus(unit, size, word(unit, 1)), width));
 }
 
+static uint32_t source_flags(Emitter *emitter, const Access *access) {
+  Value *roots = roots_of(access->marker, false);
+  uint32_t flags = SITE_FROM_ARGUMENT | SITE_FROM_MEMORY;
+  FOR_EACH(root, roots)
+    if (root_kind(emitter->analysis, *root) != ROOT_ARGUMENT)
+      flags &= LLVMIsALoadInst(*root) ? SITE_FROM_MEMORY : 0;
+  arrfree(roots);
+  return flags;
+}
+
 static Value describe(Emitter *emitter, const Access *access, Value root) {
   SiteDescription site = {LLVMInstructionGetDebugLoc(access->marker), NULL, access->shape.alignment,
-                          access->shape.flags};
+                          access->shape.flags | source_flags(emitter, access), access->position};
+  if (emitter->interface) site.flags |= SITE_IN_TWIN;
+  if (!is_kernel(emitter->function)) site.flags |= SITE_IN_CALLEE;
   if (root && is_member_marker(root))
-    site = (SiteDescription){site.location, member_name(root), 1, site.flags};
+    site = (SiteDescription){site.location, member_name(root), 1, site.flags, site.position};
   else if (root)
     site.variable = variable_name(emitter->unit, unmapped(root));
   if (root && root_kind(emitter->analysis, root) == ROOT_CONSTANT) site.flags |= SITE_CONSTANT_ADDRESS;

@@ -61,7 +61,8 @@ static void enforce(Emitter *emitter, Test *test) {
   }
   if (test->index.position)
     describe_index_fault(emitter, &test->index, test->index.position, test->arguments);
-  Value is_allowed = build_question(emitter, test->arguments, test->is_final);
+  // Only the judge performs a suppressed access, and the runtime keeps launches with such away from twins.
+  Value is_allowed = build_question(emitter, test->arguments, test->is_final && emitter->interface);
   if (is_allowed) allow_after_all(unit, fork, is_allowed);
 }
 

@@ -6,6 +6,8 @@
 #include "ir/loops.h"
 #include "prepare/accesses.h"
 
+#include <string.h>
+
 enum { ITERATIONS_BETWEEN_POLLS = 1 << 16 };
 
 static bool may_wait(Value instruction) {
@@ -13,6 +15,36 @@ static bool may_wait(Value instruction) {
     return LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
   return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction) ||
          assembly_of(instruction) || starts_with(callee_name(instruction), "llvm.nvvm.atomic.");
+}
+
+static bool reads_what_others_write(Analysis *analysis, Value instruction) {
+  static const char *const qualifiers[] = {"ld.volatile",
+                                           "ld.acquire",
+                                           "ld.relaxed",
+                                           "ld.global.acquire",
+                                           "ld.global.volatile",
+                                           "ld.global.relaxed",
+                                           ".cv",
+                                           ".cg",
+                                           "atom."};
+  if (!may_wait(instruction) || !LLVMGetFirstUse(instruction)) return false;
+  const char *assembly = assembly_of(instruction);
+  if (!assembly) {
+    Value root = single_root(analysis, operand(instruction, 0));
+    return !root || (!LLVMIsAAllocaInst(root) && address_space(root) != ADDRESS_SPACE_SHARED);
+  }
+  for (size_t i = 0; i < sizeof qualifiers / sizeof *qualifiers; ++i)
+    if (strstr(assembly, qualifiers[i])) return !strstr(assembly, ".shared");
+  return false;
+}
+
+bool polls_global_memory(Analysis *analysis) {
+  FOR_INSTRUCTIONS(instruction, analysis->function) {
+    const Loop *loop = shim_loop_of(analysis->flow, block_of(instruction));
+    if (loop && reads_what_others_write(analysis, instruction) && !is_counted_loop(analysis, loop))
+      return true;
+  }
+  return false;
 }
 
 Block *find_open_loops(Emitter *emitter) {

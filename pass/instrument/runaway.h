@@ -8,3 +8,6 @@
 Block *find_open_loops(Emitter *emitter);
 
 void limit_open_loops(Emitter *emitter, const Block *headers);
+
+// Whether the function has such a loop that may wait for another block, another kernel or the host.
+bool polls_global_memory(Analysis *analysis);

@@ -85,9 +85,9 @@ static void follow_lifetime(Emitter *emitter, Value variable, size_t kind_offset
   FOR_EACH(user, users) {
     if (!is_lifetime_marker(*user)) continue;
     build_before(emitter->unit, *user);
+    bool has_ended = starts_with(callee_name(*user), "llvm.lifetime.end");
     set_field(emitter, kind_offset,
-              int32(emitter->unit, starts_with(callee_name(*user), "llvm.lifetime.end") ? OBJECT_OUT_OF_SCOPE
-                                                                                        : OBJECT_VARIABLE));
+              LLVMConstInt(emitter->unit->i8, has_ended ? OBJECT_OUT_OF_SCOPE : OBJECT_VARIABLE, false));
     LLVMInstructionEraseFromParent(*user);
   }
   arrfree(users);
@@ -106,8 +106,9 @@ void finish_scope(Emitter *emitter) {
     build_at_entry(unit, emitter->function);
     set_field(emitter, at + offsetof(Object, base), build_address(unit, *variable));
     set_field(emitter, at + offsetof(Object, size), build_variable_size(unit, *variable));
-    set_field(emitter, at + offsetof(Object, kind), int32(unit, variable_kind(*variable)));
-    set_field(emitter, at + offsetof(Object, space), int32(unit, variable_space(*variable)));
+    // One word holds the kind and the space, and clears the fence.
+    set_field(emitter, at + offsetof(Object, kind),
+              word(unit, variable_kind(*variable) | variable_space(*variable) << 8));
     at += sizeof(Object);
   }
   set_field(emitter, offsetof(Scope, caller), caller_scope(emitter));

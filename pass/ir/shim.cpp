@@ -158,6 +158,9 @@ LLVMValueRef shim_inserted_value(LLVMValueRef extraction) {
   return wrap(llvm::FindInsertedValue(instruction->getAggregateOperand(), instruction->getIndices()));
 }
 
+bool shim_may_capture(LLVMValueRef call, unsigned argument) {
+  return !llvm::unwrap<llvm::CallBase>(call)->doesNotCapture(argument);
+}
 bool shim_may_write(LLVMValueRef instruction) {
   return unwrap<llvm::Instruction>(instruction)->mayWriteToMemory();
 }

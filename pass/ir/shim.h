@@ -37,6 +37,7 @@ LLVMBasicBlockRef shim_fork_region(LLVMValueRef jump, LLVMValueRef condition, LL
 // What an extractvalue gives, if insertvalues have put it there; else null.
 LLVMValueRef shim_inserted_value(LLVMValueRef extraction);
 bool shim_is_speculatable(LLVMValueRef instruction);
+bool shim_may_capture(LLVMValueRef call, unsigned argument);
 bool shim_may_write(LLVMValueRef instruction);
 // Whether the rules of strict aliasing say that a load and a store touch different memory.
 bool shim_types_keep_apart(Simplifier *simplifier, LLVMValueRef load, LLVMValueRef store);

@@ -17,7 +17,7 @@ size_t site_table_append(SiteTable *table, const void *bytes, size_t size) {
 }
 
 static size_t append_target(SiteTable *table, const void *bytes, size_t size) {
-  if (!table->bytes) site_table_append(table, NULL, sizeof(Link));
+  if (!table->bytes) site_table_append(table, NULL, sizeof(SiteTableHeader));
   return site_table_append(table, bytes, size);
 }
 
@@ -55,6 +55,8 @@ void site_table_write(Unit *unit, SiteTable *table, size_t position, SiteDescrip
   size_t variable = text_position(unit, table, site.variable);
   Site bytes = {.frame = link_between(position + offsetof(Site, frame), frame),
                 .variable = link_between(position + offsetof(Site, variable), variable),
+                .previous = link_between(position + offsetof(Site, previous), table->last_site),
+                .position = site.position,
                 .alignment = site.alignment,
                 .flags = site.flags};
   memcpy(table->bytes + position, &bytes, sizeof bytes);
@@ -65,21 +67,28 @@ size_t site_table_site(Unit *unit, SiteTable *table, SiteDescription site) {
   if (!memo_has(&table->positions, key)) {
     size_t position = append_target(table, NULL, sizeof(Site));
     site_table_write(unit, table, position, site);
+    table->last_site = position;
     memo_set_number(&table->positions, key, position);
   }
   return memo_number(&table->positions, key);
 }
 
-Value site_table_pointer(Unit *unit, SiteTable *table, size_t position, unsigned space) {
-  if (!position) return LLVMConstNull(unit->pointer);
+Value site_table_start(Unit *unit, SiteTable *table, unsigned space) {
   if (!table->placeholder)
     table->placeholder = LLVMAddGlobalInAddressSpace(unit->module, unit->i8, "", space);
-  Value start = space ? LLVMConstAddrSpaceCast(table->placeholder, unit->pointer) : table->placeholder;
+  return table->placeholder;
+}
+
+Value site_table_pointer(Unit *unit, SiteTable *table, size_t position, unsigned space) {
+  if (!position) return LLVMConstNull(unit->pointer);
+  Value start = LLVMConstPointerCast(site_table_start(unit, table, space), unit->pointer);
   return LLVMConstGEP2(unit->i8, start, (Value[]){word(unit, position)}, 1);
 }
 
 void site_table_emit(Unit *unit, SiteTable *table) {
   if (!table->placeholder) return;
+  size_t size = append_target(table, NULL, 0);
+  memcpy(table->bytes, &(SiteTableHeader){link_between(0, table->last_site), size}, sizeof(SiteTableHeader));
   Value data = unit_data(unit, "__gpubounds_sites", table->bytes, arrlenu(table->bytes),
                          address_space(table->placeholder));
   LLVMReplaceAllUsesWith(table->placeholder, data);

@@ -77,17 +77,25 @@ void unit_link(Unit *unit, const char *bitcode, size_t size) {
   arrfree(defined);
 }
 
-Value unit_data(Unit *unit, const char *name, const void *bytes, size_t size, unsigned space) {
-  // Whole words, since PTX spells out each element in decimal.
+// PTX spells out each element in decimal, so words are shorter than bytes.
+Value unit_words(Unit *unit, const void *bytes, size_t size) {
   size_t padded = (size + 7) / 8 * 8;
   char *copy = calloc(padded + 1, 1);
   if (size) memcpy(copy, bytes, size);
   Value contents = LLVMConstDataArray(unit->i64, copy, padded);
   free(copy);
+  return contents;
+}
+
+Value unit_constant(Unit *unit, const char *name, Value contents, unsigned space) {
   Value global = LLVMAddGlobalInAddressSpace(unit->module, LLVMTypeOf(contents), name, space);
   LLVMSetInitializer(global, contents);
   LLVMSetGlobalConstant(global, true);
   LLVMSetLinkage(global, LLVMPrivateLinkage);
   LLVMSetAlignment(global, 8);
   return global;
+}
+
+Value unit_data(Unit *unit, const char *name, const void *bytes, size_t size, unsigned space) {
+  return unit_constant(unit, name, unit_words(unit, bytes, size), space);
 }

@@ -29,5 +29,9 @@ const char *unit_text(Unit *unit, const char *text, size_t length);
 // Links in a bitcode library. Its functions become private to the module, and take on its target.
 void unit_link(Unit *unit, const char *bitcode, size_t size);
 
-// A private constant holding `size` bytes.
+// An array of words that holds `size` bytes.
+Value unit_words(Unit *unit, const void *bytes, size_t size);
+// A private global.
+Value unit_constant(Unit *unit, const char *name, Value contents, unsigned space);
+// Both in one.
 Value unit_data(Unit *unit, const char *name, const void *bytes, size_t size, unsigned space);

@@ -4,9 +4,10 @@
 #include "site.h"
 
 // Raise this whenever a layout or a name in this folder changes.
-#define GPUBOUNDS_ABI_VERSION 3
+#define GPUBOUNDS_ABI_VERSION 4
 
 #define RUNTIME_LIBRARY_NAME "libgpubounds_rt.so"
+#define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
 #define RUNTIME_ATTACH_SYMBOL "gpubounds_attach"
 
 #define TWIN_SUFFIX "__gpubounds_twin"
@@ -14,7 +15,13 @@
 // Before those two: a second twin and plan, for launches at which the first proof fails.
 #define CAUTIOUS_SUFFIX "__cautious"
 #define CHANNEL_SYMBOL "__gpubounds_channel"
-#define HEAP_SYMBOL "__gpubounds_uses_heap" // Only its presence matters.
+// Only the presence of these matters.
+#define HEAP_SYMBOL "__gpubounds_uses_heap"
+#define CALLS_SYMBOL "__gpubounds_makes_calls"
+
+enum { GPU_PAGE_BITS = 21, GPU_PAGE_COUNT = 1 << (47 - GPU_PAGE_BITS) };
+
+static inline size_t gpu_page_of(uint64_t address) { return (address >> GPU_PAGE_BITS) % GPU_PAGE_COUNT; }
 
 // The runtime links no cudart, since it could not reach a static one. Each file hands it these instead.
 typedef struct {
@@ -36,6 +43,13 @@ typedef struct {
 typedef struct {
   void *(*enter)(ApiImport *import, const SourceFrame *site, const void *arguments);
   int (*leave)(int result);
+  // Hears of the host's pointer arithmetic on `base`, if the page of that is set in `gpu_pages`. An integer
+  // that
+  // is added may be the distance to another block. `place` is where the pointer is stored, or zero.
+  void (*derive)(uint64_t base, uint64_t pointer, int may_be_distance, uint64_t place);
+  const uint8_t *gpu_pages;
+  // Ends the run before a call to _exit, and returns the status to pass to that.
+  int (*end)(int status);
 } RuntimeInterface;
 
 // Returns null if the caller was built for another ABI version. This signature never changes.

@@ -22,19 +22,37 @@ typedef enum {
   // Every access to the kinds from here on is a fault.
   OBJECT_FREED_BLOCK,
   OBJECT_FREED_HEAP_BLOCK,
+  OBJECT_RELEASED_BLOCK, // Freed, and with no memory behind it any more.
+  OBJECT_PEER_BLOCK,     // On another GPU, without peer access.
   OBJECT_OUT_OF_SCOPE,
   OBJECT_NULL,
   OBJECT_WILD,
   OBJECT_UNKNOWN, // Not found, so nothing is known of the address.
+  // No objects, but notes in the table on the pointer `base`. Their `size` is an address in some block.
+  // Kernels compute pointers too, which may have the same value by chance. So a note binds only those that
+  // can have come from the host.
+  OBJECT_HINT,          // The pointer was probably derived from that block, but may reach any.
+  OBJECT_ANCHOR,        // It was. As an argument, it may reach no other.
+  OBJECT_STORED_ANCHOR, // Nor may it where it is read from memory.
 } ObjectKind;
 
 typedef struct {
   _Alignas(16) uint64_t base;
   uint64_t size;
   uint64_t limit; // The end of the padding that follows the object.
-  uint32_t kind;
-  uint32_t space;
+  uint8_t kind;
+  uint8_t space;
+  // Until this timeline has reached the fence, running kernels may rightly use what was here before: the same
+  // object, still live, or with IS_RESHAPED any other.
+  uint16_t timeline;
+  uint32_t fence;
 } Object;
+
+enum { IS_RESHAPED = 1 << 15 }; // A bit in `timeline`.
+
+static inline Object block_object(uint64_t base, uint64_t size, uint64_t padding) {
+  return (Object){.base = base, .size = size, .limit = base + size + padding, .kind = OBJECT_BLOCK};
+}
 
 #define NO_OBJECT ((Object){.kind = OBJECT_UNKNOWN})
 
@@ -55,6 +73,10 @@ static inline bool object_is_known(Object object) { return object.kind != OBJECT
 static inline bool object_is_live(Object object) { return object.kind < OBJECT_FREED_BLOCK; }
 static inline bool object_is_padded(Object object) { return object.limit > object.base + object.size; }
 
+static inline bool object_is_block(Object object) {
+  return object.kind <= OBJECT_HEAP_BLOCK || (!object_is_live(object) && object.kind <= OBJECT_PEER_BLOCK);
+}
+
 static inline bool object_holds(Object object, uint64_t address, uint64_t width) {
   return width <= object.size && address - object.base <= object.size - width;
 }
@@ -71,4 +93,11 @@ static inline bool root_may_reach(uint64_t root, Object around, Object target) {
   // Without padding, one object's end is the next one's start, and its last bytes are the next one's `p - 1`.
   if (root == target.base + target.size) return true;
   return !object_is_padded(around) && root != around.base && target.base - root <= DISPLACEMENT_LIMIT;
+}
+
+// Whether `root` may be a pointer to `target` that was shifted by its lower bound, and only happens to lie in
+// `around`. That is the benefit of the doubt for an access that lies wholly in `target`.
+static inline bool root_may_be_displaced(uint64_t root, Object around, Object target) {
+  return object_is_block(around) && object_is_block(target) && object_is_live(target) &&
+         root != around.base && root - target.base >= target.size;
 }

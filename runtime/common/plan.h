@@ -14,6 +14,10 @@ enum {
   PLAN_MAKES_CALLS = 8,   // To functions with checks, whose stack frames are larger than they were.
   PLAN_HAS_CAUTIOUS_TWIN = 16,
   PLAN_TWIN_TAKES_TABLE = 32, // As the first of its extra parameters.
+  PLAN_CALLS_OTHER_FILES = 64,
+  PLAN_POLLS = 128, // It may wait in a loop for another block, another kernel or the host.
+  PLAN_USES_HEAP = 256,
+  PLAN_HAS_UNCHECKED_ACCESSES = 512,
 };
 
 // A signed integer or a pointer, somewhere in the kernel's arguments.
@@ -42,7 +46,8 @@ typedef struct {
   uint32_t index; // An IndexType.
 } PlanWindow;
 
-// The arrays follow in the order of their counts, and then the text of the roots' sites.
+// The arrays follow in the order of their counts, and then the text of the roots' sites. The last word is the
+// address of the file's SiteTableHeader.
 typedef struct {
   _Alignas(Range) uint32_t abi_version;
   uint32_t flags;

@@ -18,12 +18,35 @@ typedef struct {
   uint32_t is_library;
 } SourceFrame;
 
-enum { SITE_WRITES = 1, SITE_ATOMIC = 2, SITE_CONSTANT_ADDRESS = 4 };
+// The frame may be null.
+static inline const SourceFrame *outermost_frame(const SourceFrame *frame) {
+  while (frame && frame->caller) frame = (const SourceFrame *)follow(&frame->caller);
+  return frame;
+}
+
+enum {
+  SITE_WRITES = 1,
+  SITE_ATOMIC = 2,
+  SITE_CONSTANT_ADDRESS = 4,
+  SITE_IN_TWIN = 8,    // Its faults may be recorded late, and so out of order.
+  SITE_IN_CALLEE = 16, // Any kernel that makes calls may reach it.
+  // Where its pointer comes from, if that is certain.
+  SITE_FROM_ARGUMENT = 32,
+  SITE_FROM_MEMORY = 64,
+};
 
 // One memory access in device code.
 typedef struct {
   Link frame;
-  Link variable; // The name of the accessed variable, if the compiler knows it.
-  uint32_t alignment;
-  uint32_t flags;
+  Link variable;     // The name of the accessed variable, if the compiler knows it.
+  Link previous;     // The Site before it in its table.
+  uint32_t position; // Among the accesses of its function.
+  uint16_t alignment;
+  uint16_t flags;
 } Site;
+
+// The start of one file's sites, frames and text.
+typedef struct {
+  Link last_site;
+  uint32_t size;
+} SiteTableHeader;

@@ -6,6 +6,7 @@ typedef uint64_t Guess __attribute__((vector_size(16))); // Base and size.
 static const uint64_t UNKNOWN_VARIABLE_REACH = 1 << 18;
 
 static STEP void guess_beyond_table(Inquiry inquiry) {
+  follow_note(inquiry);
   find_object(inquiry);
   if (inquiry->object.kind == OBJECT_UNKNOWN && inquiry->object.space != SPACE_GLOBAL) {
     // A variable of a function that handed on no scope. There is nothing to check it against.
@@ -19,6 +20,7 @@ static STEP void guess_beyond_table(Inquiry inquiry) {
     inquiry->sought += DISPLACEMENT_LIMIT;
     find_object(inquiry);
   }
+  undo_later_changes(inquiry);
   if (inquiry->object.kind >= OBJECT_FREED_BLOCK) inquiry->object.size = 0;
 }
 

@@ -75,7 +75,7 @@ __attribute__((noinline)) void *__gpubounds_malloc(size_t size, const Site *site
 
 static void record_bad_free(Inquiry inquiry, FaultKind kind) {
   inquiry->kind = kind;
-  record_fault(inquiry);
+  record_fault(inquiry, true);
 }
 
 __attribute__((noinline)) void __gpubounds_free(void *pointer, const Site *site) {

@@ -19,7 +19,11 @@ typedef struct {
     struct {
       FaultRecord *record;
       uint64_t source_link, target_link, frame, frame_copy; // Addresses, while the site's text is copied.
-      uint32_t kind, slot;
+      // These lie past the end of the struct above.
+      uint32_t slot;
+      uint8_t kind;
+      uint8_t note; // The kind of the table's note on the root, or zero.
+      bool is_waived, is_first;
     };
   };
 } InquiryState;
@@ -34,11 +38,16 @@ static inline void set_kind(Inquiry inquiry, ObjectKind kind, Space space) {
   inquiry->object.base = inquiry->object.size = inquiry->object.limit = 0;
   inquiry->object.kind = kind;
   inquiry->object.space = space;
+  inquiry->object.timeline = 0;
 }
 
 // Field by field, since a copy of the whole would pass through eight registers.
 #define COPY_OBJECT(to, from)                                                                                \
   ((to).base = (from).base, (to).size = (from).size, (to).limit = (from).limit, (to).kind = (from).kind,     \
-   (to).space = (from).space)
+   (to).space = (from).space, (to).timeline = (from).timeline, (to).fence = (from).fence)
 
-#define READ_OBJECT(from) ((Object){(from).base, (from).size, (from).limit, (from).kind, (from).space})
+#define READ_OBJECT(from) ((Object){(from).base, (from).size, (from).limit, (from).kind, (from).space, 0, 0})
+
+static inline bool is_aligned(Inquiry inquiry) {
+  return !(inquiry->address & (inquiry->question.site->alignment - 1));
+}

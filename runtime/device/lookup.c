@@ -20,6 +20,7 @@ static STEP bool find_variable(Inquiry inquiry) {
 static STEP bool find_block(Inquiry inquiry) {
   const volatile Object *object =
       __gpubounds_channel ? table_seek(channel()->header.table, inquiry->sought) : 0;
+  if (object && object->kind >= OBJECT_HINT) ++object;
   if (!object || object->base > inquiry->sought) return false;
   COPY_OBJECT(inquiry->object, *object);
   return true;
@@ -28,6 +29,27 @@ static STEP bool find_block(Inquiry inquiry) {
 void find_object(Inquiry inquiry) {
   if (!find_variable(inquiry) && !find_heap_block(inquiry) && !find_block(inquiry))
     set_kind(inquiry, OBJECT_UNKNOWN, space_of(inquiry->sought));
+}
+
+STEP void follow_note(Inquiry inquiry) {
+  const volatile Object *note =
+      __gpubounds_channel ? table_seek(channel()->header.table, inquiry->sought) : 0;
+  inquiry->note = note && note->kind >= OBJECT_HINT && note->base == inquiry->sought ? note->kind : 0;
+  if (inquiry->note) inquiry->sought = note->size;
+}
+
+STEP bool undo_later_changes(Inquiry inquiry) {
+  if (!inquiry->object.timeline ||
+      channel()->fences[inquiry->object.timeline & ~IS_RESHAPED] >= inquiry->object.fence)
+    return false;
+  if (inquiry->object.kind != OBJECT_PEER_BLOCK) inquiry->object.kind = OBJECT_BLOCK;
+  return inquiry->object.timeline & IS_RESHAPED;
+}
+
+// A kernel that has faulted may do so a billion times more, and is spared the trip to the host.
+STEP bool table_is_behind(void) {
+  return __gpubounds_channel && channel()->faulted_grid != grid_identity() &&
+         ((volatile FaultLog *)channel()->header.log)->late_updates != channel()->header.late_updates;
 }
 
 STEP bool is_unreadable(Inquiry inquiry) {

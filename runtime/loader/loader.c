@@ -49,3 +49,14 @@ __gpubounds_enter(ApiImport *import, const SourceFrame *site, const void *argume
 }
 
 __attribute__((always_inline)) int __gpubounds_leave(int result) { return runtime->leave(result); }
+
+__attribute__((always_inline)) int __gpubounds_end(int status) {
+  return runtime ? runtime->end(status) : status;
+}
+
+// The pass calls this only after the optimiser has run, so it has to be kept until then.
+__attribute__((used)) static void __gpubounds_derive(uint64_t base, uint64_t pointer, int may_be_distance,
+                                                     uint64_t place) {
+  if (__builtin_expect(runtime && runtime->gpu_pages[gpu_page_of(base)], 0))
+    runtime->derive(base, pointer, may_be_distance, place);
+}

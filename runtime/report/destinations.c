@@ -16,6 +16,8 @@
 
 static int log_file = STDERR_FILENO;
 static bool is_child;
+static char *witness_path;
+static bool has_shown_checks, has_shown_error;
 static char *folder; // The program may change its own.
 
 int log_descriptor(void) { return log_file; }
@@ -77,6 +79,15 @@ static bool complain(const char *path) {
   return false;
 }
 
+void bear_witness(WitnessMark mark) {
+  bool *is_shown = mark == WITNESS_CHECKED ? &has_shown_checks : &has_shown_error;
+  int file = witness_path && !*is_shown ? open(witness_path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+  *is_shown = true;
+  if (file >= 0 && (write(file, &(char){(char)mark}, 1) < 0 || close(file))) complain(witness_path);
+}
+
+bool has_checked_code(void) { return has_shown_checks; }
+
 static bool write_one(char **patterns, Json *(*make)(Findings), Findings findings) {
   if (!patterns || (!findings.is_complete && is_device(arrlast(patterns)))) return true;
   char *path = expand(arrlast(patterns), false);
@@ -121,8 +132,7 @@ bool open_destinations(void) {
   const char *given = getenv("GPUBOUNDS_OPTIONS");
   const char *inherited = getenv(INHERITED_VARIABLE);
   const char *witness = getenv(WITNESS_VARIABLE);
-  int witness_file = witness ? open(witness, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
-  if (witness_file >= 0 && (write(witness_file, ".", 1) < 0 || close(witness_file))) return complain(witness);
+  witness_path = witness ? strdup(witness) : NULL;
   if (!options.log_path && !options.json && !options.sarif) return true;
   folder = getcwd(NULL, 0);
   is_child = given && inherited && !strcmp(given, inherited);

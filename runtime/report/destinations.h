@@ -3,8 +3,13 @@
 
 #include "documents.h"
 
-// `gpubounds run` sets this to a file, to which each checked process adds a byte.
+// `gpubounds run` sets this to a file, to which each process adds each mark that applies to it, once.
 #define WITNESS_VARIABLE "GPUBOUNDS_WITNESS"
+
+typedef enum { WITNESS_CHECKED = '.', WITNESS_ERROR = '!' } WitnessMark;
+void bear_witness(WitnessMark mark);
+// Whether this process has any checked code, as far as it has shown.
+bool has_checked_code(void);
 
 // Explains on stderr why an output cannot be written, and then returns false.
 bool open_destinations(void);

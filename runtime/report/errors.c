@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 static Findings findings;
+static size_t saved_count;
 static Suppression *suppressions;
 static struct {
   size_t key;
@@ -68,8 +69,14 @@ static bool is_repeat(const Error *error, const Json *record) {
   return !is_new_direction || !is_new_object;
 }
 
+void save_documents(void) {
+  if (saved_count != error_count()) write_documents(current_findings(false));
+  saved_count = error_count();
+}
+
 static void publish(Json *record) {
   enum { ALWAYS_SAVED = 16 };
+  bear_witness(WITNESS_ERROR);
   if (process_rank() >= 0)
     json_append(json_put(record, "ranks", json_object_new_array()), json_object_new_int64(process_rank()));
   json_append(current_findings(false).records, json_object_get(record));
@@ -78,10 +85,9 @@ static void publish(Json *record) {
   render_record(page.style, record);
   if (options.gen_suppressions) print_suppression(out, record);
   print_page(&page);
-  // The files are kept current in case the process is killed, but ever more seldom, which keeps the time
-  // linear.
+  // Ever more seldom, which keeps the time linear.
   size_t count = json_length(findings.records);
-  if (count <= ALWAYS_SAVED || !(count & (count - 1))) write_documents(current_findings(false));
+  if (count <= ALWAYS_SAVED || !(count & (count - 1))) save_documents();
   if (!options.halt_on_error) return;
   finish_reporting();
   fflush(NULL);
@@ -97,6 +103,36 @@ void report_error(Error *error) {
     publish(record);
   json_object_put(record);
   frames_free(error->frames);
+}
+
+static uint32_t access_kinds(const Suppression *entry) {
+  const uint32_t others =
+      1 << FAULT_INVALID_FREE | 1 << FAULT_DOUBLE_FREE | 1 << FAULT_LEAK | 1 << FAULT_API_ERROR;
+  return entry->kinds & ~others;
+}
+
+bool any_access_is_suppressed(void) {
+  FOR_EACH(entry, suppressions)
+    if (access_kinds(entry)) return true;
+  return false;
+}
+
+// With a null stack, all apply.
+static Excuse *excuses_for(const Json *stack) {
+  Excuse *excuses = NULL;
+  FOR_EACH(entry, suppressions)
+    if (access_kinds(entry) && (!stack || frames_match(entry, stack)))
+      arrput(excuses, ((Excuse){access_kinds(entry), entry->access_size}));
+  return excuses;
+}
+
+Excuse *all_excuses(void) { return excuses_for(NULL); }
+
+Excuse *excuses_at(const SourceFrame *access, const Trace *launch) {
+  Json *stack = stack_of_access(access, launch);
+  Excuse *excuses = excuses_for(stack);
+  json_object_put(stack);
+  return excuses;
 }
 
 void report_note(const char *format, ...) {
@@ -120,7 +156,11 @@ void report_frames(const char *title, const Frame *frames) {
   json_object_put(stack);
 }
 
-void count_unreported_error(void) { ++findings.unrecorded; }
+void count_unreported_error(void) {
+  bear_witness(WITNESS_ERROR);
+  ++findings.unrecorded;
+}
+
 unsigned error_count(void) { return json_length(findings.records) + findings.unrecorded; }
 
 void finish_reporting(void) {
@@ -133,12 +173,14 @@ void finish_reporting(void) {
   if (error_count() || options.summary) render_totals(out, findings.records, findings.unrecorded);
   print_page(&page);
   write_documents(current_findings(true));
+  saved_count = error_count();
 }
 
 void forget_errors(void) {
   hmfree(seen);
   json_object_put(findings.records);
   findings = (Findings){0};
+  saved_count = 0;
   FOR_EACH(entry, suppressions) entry->uses = 0;
   become_child();
 }

@@ -91,6 +91,21 @@ static void complete_device_frames(Json *record) {
   }
 }
 
+Json *stack_of_access(const SourceFrame *access, const Trace *launch) {
+  // Naming a stack takes long, and one launch is asked about for all of its kernel's accesses in turn.
+  static const Trace *named_launch;
+  static Json *record;
+  if (launch != named_launch) {
+    json_object_put(record);
+    put_trace(record = json_object_new_object(), "launch_stack", named_launch = launch);
+  }
+  Frame *frames = frames_of_site(access);
+  json_put(record, "stack", stack_of(frames));
+  frames_free(frames);
+  complete_device_frames(record);
+  return whole_stack(record);
+}
+
 static void put_source_line(Json *frame) {
   const char *file = json_text_at(frame, "file");
   const char *folder = file && *file != '/' ? json_text_at(frame, "folder") : NULL;

@@ -17,5 +17,8 @@ Json *lead_frame(const Json *record);
 // A new array: the allocating or freeing function, the error's frames, and those of its launch.
 Json *whole_stack(const Json *record);
 
+// The whole stack that a fault of a kernel's access would have.
+Json *stack_of_access(const SourceFrame *access, const Trace *launch);
+
 // The same for one fault in every run and on every rank.
 uint64_t place_hash(const Json *record);

@@ -69,6 +69,11 @@ static bool frame_fits(const void *patterns, size_t item, const void *stack, siz
          (!pattern.line || pattern.line == json_number_at(frame, "line"));
 }
 
+bool frames_match(const Suppression *entry, const Json *stack) {
+  return matches((Match){entry->frames, stack, arrlenu(entry->frames), json_length(stack), is_ellipsis,
+                         frame_fits, true});
+}
+
 Suppression *find_suppression(Suppression *all, const Json *record) {
   Suppression *found = NULL;
   Json *stack = whole_stack(record);
@@ -78,9 +83,7 @@ Suppression *find_suppression(Suppression *all, const Json *record) {
     if (found || !(entry->kinds >> kind & 1) ||
         (entry->access_size && entry->access_size != json_number_at(record, "size")))
       continue;
-    if (matches((Match){entry->frames, stack, arrlenu(entry->frames), json_length(stack), is_ellipsis,
-                        frame_fits, true}))
-      found = entry;
+    if (frames_match(entry, stack)) found = entry;
   }
   json_object_put(stack);
   return found;

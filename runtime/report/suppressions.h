@@ -29,6 +29,8 @@ bool parse_suppressions(FILE *file, const char *name, Suppression **all, FILE *m
 bool load_suppressions(const char *path, Suppression **all);
 void free_suppressions(Suppression *all);
 
+// Whether the entry's frames match a whole_stack.
+bool frames_match(const Suppression *entry, const Json *stack);
 // The first that matches, or null.
 Suppression *find_suppression(Suppression *all, const Json *record);
 

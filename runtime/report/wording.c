@@ -27,6 +27,8 @@ const char *object_kind_name(ObjectKind kind) {
       [OBJECT_PARAMETER] = "parameter",
       [OBJECT_FREED_BLOCK] = "block that was freed",
       [OBJECT_FREED_HEAP_BLOCK] = "block of the device heap that was freed",
+      [OBJECT_RELEASED_BLOCK] = "block that was freed",
+      [OBJECT_PEER_BLOCK] = "block on another GPU, without peer access",
       [OBJECT_OUT_OF_SCOPE] = "variable whose scope has ended",
   };
   return names[kind];

@@ -48,10 +48,10 @@ def measure(best: Results, program: str, command: list[str]) -> None:
                 best[name, size] = Result(program, group, float(seconds), checksum)
 
 
-def twin_share(program: str, name: str) -> str:
+def proven_share(program: str, name: str) -> str:
     summary = run([str(HERE / f"{program}.O3.checked"), "--once", name], "summary=1").stderr
-    proven, checked = map(int, re.findall(r"(\d+) proven, (\d+) checked", summary)[0])
-    return f"{100 * proven // (proven + checked)}%"
+    proven, *others = map(int, re.findall(r"(\d+) proven, (\d+) checked, (\d+) partly", summary)[0])
+    return f"{100 * proven // (proven + sum(others))}%"
 
 
 def print_footprint() -> None:
@@ -96,13 +96,13 @@ def main() -> None:
         columns["sanitizer"] = ratios(results["sanitizer"], plain)
     names = {name: result.program for (name, _), result in plain.items()}
     with ThreadPoolExecutor(8) as pool:
-        shares = dict(zip(names, pool.map(twin_share, names.values(), names), strict=True))
+        shares = dict(zip(names, pool.map(proven_share, names.values(), names), strict=True))
 
-    print(f"{'workload':22}{'size':7}{'unchecked':>12}{'twin':>6}" + "".join(f"{title:>11}" for title in columns))
+    print(f"{'workload':22}{'size':7}{'unchecked':>12}{'proven':>7}" + "".join(f"{title:>11}" for title in columns))
     for key, result in plain.items():
         cells = "".join(f"{column[key]:11.2f}" if column else f"{'absent':>11}" for column in columns.values())
-        print(f"{key[0]:22}{key[1]:7}{result.seconds * 1e6:9.1f} us{shares[key[0]]:>6}{cells}")
-    print(f"{'geometric mean':47}" + "".join(f"{geometric_mean(c.values()):11.3f}" for c in columns.values() if c))
+        print(f"{key[0]:22}{key[1]:7}{result.seconds * 1e6:9.1f} us{shares[key[0]]:>7}{cells}")
+    print(f"{'geometric mean':48}" + "".join(f"{geometric_mean(c.values()):11.3f}" for c in columns.values() if c))
     for group in sorted({result.group for result in plain.values()}):
         ratio, key = max((ratio, key) for key, ratio in columns["gpubounds"].items() if plain[key].group == group)
         print(f"worst of '{group}': {ratio:.2f} ({' '.join(key)})")

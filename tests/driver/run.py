@@ -32,6 +32,8 @@ REPORTS = {
     "graph_from_other_context": ["use-after-free"],
     "green_context": ["out-of-bounds"],
 }
+# Without it, unchecked code could turn peer access on unseen, so only arguments are judged.
+NEEDS_CUPTI = {"peer_stored"}
 COMPLAINTS_OF_THE_FAKE = [
     ("free_beside_resident", {}, "cuMemFree_v2 waits for a resident kernel"),
     ("copy_behind_resident", {}, "cuMemFree_v2 waits for a resident kernel"),
@@ -121,7 +123,8 @@ def main() -> int:
     if given.gpu and not has_gpu():
         return SKIPPED
     if given.directed:
-        tests = [partial(try_scenario, name, observer) for name in REPORTS for observer in OBSERVERS]
+        tests = [partial(try_scenario, name, observer) for name in REPORTS for observer in OBSERVERS
+                 if not (observer and name in NEEDS_CUPTI)]
         tests += [partial(try_fake, *each) for each in COMPLAINTS_OF_THE_FAKE]
     else:
         tests = [partial(try_seed, seed, given) for seed in range(given.seeds[0], given.seeds[1] + 1)]

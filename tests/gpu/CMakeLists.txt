@@ -1,4 +1,4 @@
-# The folder that this builds runs anywhere: `run.py` in it needs only lib/ two levels up, and a GPU.
+# The folder that this builds runs anywhere: `run.py` in it needs only bin/ and lib/ two levels up, and a GPU.
 set(common -std=c++17 -w -I${CMAKE_CURRENT_SOURCE_DIR}/support)
 configure_file(run.py run.py COPYONLY)
 
@@ -7,6 +7,11 @@ target_include_directories(unchecked_part SYSTEM PRIVATE ${CUDA_ROOT}/include)
 set(static_cudart -lcudart_static -ldl -lrt -lpthread)
 add_cuda_output(libchecked_library.so CHECKED SOURCES support/checked_library.cu FLAGS -O2 -g -shared -fPIC LIBRARIES ${static_cudart})
 add_cuda_output(libsecond_library.so CHECKED SOURCES support/second_library.cu FLAGS -O2 -shared -fPIC LIBRARIES ${static_cudart})
+foreach(module first_module second_module)
+  add_cuda_output(${module}.cubin CHECKED SOURCES support/${module}.cu FLAGS -O2 --cuda-device-only -c -Qunused-arguments)
+  list(APPEND programs ${module}.cubin)
+endforeach()
+configure_file(support/legacy.supp sources/legacy.supp COPYONLY)
 
 file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS cases/*.cu scenarios/*.cu)
 foreach(source IN LISTS sources)
@@ -27,7 +32,7 @@ foreach(source IN LISTS sources)
   elseif(name STREQUAL silent)
     list(APPEND libraries -lcublas)
   endif()
-  if(NOT name MATCHES "^(mixed|load|endings|silent|nvcc_features|unchecked_program)$")
+  if(NOT name MATCHES "^(mixed|load|endings|silent|nvcc_features|unchecked_program|waits|reporting)$")
     add_cuda_output(${name}.plain ${more} FLAGS ${common} -O3 LIBRARIES ${libraries})
     list(APPEND plain_programs ${name}.plain)
   endif()

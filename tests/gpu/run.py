@@ -5,6 +5,7 @@ import argparse
 import ctypes
 import os
 import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,9 +14,10 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 SKIPPED = 77
-TIMEOUT_SECONDS = 120
+TIMEOUT_SECONDS = int(os.environ.get("TIMEOUT_SECONDS", "120"))
 # With this set, the runtime leaves CUPTI to the profiler.
 PROFILER = {"NV_COMPUTE_PROFILER_PERFWORKS_DIR": "/"}
+LOST_SIGHT = r"=+ gpubounds does not see .* a profiler holds CUPTI\n"
 
 
 @dataclass
@@ -26,6 +28,9 @@ class Case:
     patterns: list[str] = field(default_factory=list)
     options: str = ""
     status: int = 1
+    wrapper: list[str] = field(default_factory=list)
+    fixed_output: str = ""
+    is_alone: bool = False
 
     @property
     def name(self) -> str:
@@ -33,7 +38,8 @@ class Case:
 
     def command(self, build: str, fixed: bool) -> list[str]:
         program = str(HERE / f"{self.source.stem}.{build}")
-        return [program] + ([self.scenario] if self.scenario else []) + (["fixed"] if fixed else [])
+        wrapper = [] if fixed or build == "plain" else self.wrapper
+        return wrapper + [program] + ([self.scenario] if self.scenario else []) + (["fixed"] if fixed else [])
 
 
 def read_cases(source: Path) -> list[Case]:
@@ -47,6 +53,11 @@ def read_cases(source: Path) -> list[Case]:
             case.options = found[1]
         if found := re.match(r"// STATUS: (.*)", line):
             case.status = int(found[1])
+        if found := re.match(r"// THROUGH: (.*)", line):
+            case.wrapper = shlex.split(found[1])
+        if found := re.match(r"// WHEN FIXED: (.*)", line):
+            case.fixed_output = found[1]
+        case.is_alone |= line == "// ALONE"
         if found := re.match(r"SCENARIO\((\w+)\)", line):
             case.scenario = found[1]
         if case.scenario and (line == "}" or found and line.endswith("}")):
@@ -57,9 +68,11 @@ def read_cases(source: Path) -> list[Case]:
 
 def run(command: list[str], extra: dict[str, str]) -> subprocess.CompletedProcess[str]:
     folders = [str(HERE), str(HERE.parent.parent / "lib"), os.environ.get("LD_LIBRARY_PATH", "")]
-    environment = {**os.environ, "LD_LIBRARY_PATH": ":".join(folders), **extra}
+    programs = f"{HERE.parent.parent / 'bin'}:{os.environ['PATH']}"
+    environment = {**os.environ, "LD_LIBRARY_PATH": ":".join(folders), "PATH": programs, **extra}
     try:
-        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
+        return subprocess.run(command, cwd=HERE, env=environment, capture_output=True, text=True,
+                              timeout=TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired:
         return subprocess.CompletedProcess(command, -1, "", "timed out")
 
@@ -79,6 +92,12 @@ def problem_with_report(case: Case, result: subprocess.CompletedProcess[str]) ->
     return None if result.returncode == case.status else f"exit status {result.returncode}"
 
 
+def problem_with_clean_run(case: Case, result: subprocess.CompletedProcess[str], has_profiler: bool) -> str | None:
+    if result.returncode or re.sub(LOST_SIGHT if has_profiler else "", "", result.stderr):
+        return f"not clean (exit status {result.returncode})"
+    return None if re.search(case.fixed_output, result.stdout) else f"nothing matches {case.fixed_output}"
+
+
 def label_of(case: Case, build: str, fixed: bool, extra: dict[str, str]) -> str:
     return f"{case.name} {build}{' fixed' * fixed}{' under a profiler' * bool(extra)}"
 
@@ -87,10 +106,7 @@ def check(case: Case, build: str, fixed: bool, extra: dict[str, str]) -> str:
     result = run(case.command(build, fixed), extra if fixed else {"GPUBOUNDS_OPTIONS": case.options})
     if result.returncode == SKIPPED:
         return "skipped"
-    if fixed:
-        problem = f"not clean (exit status {result.returncode})" if result.returncode or result.stderr else None
-    else:
-        problem = problem_with_report(case, result)
+    problem = problem_with_clean_run(case, result, bool(extra)) if fixed else problem_with_report(case, result)
     label = label_of(case, build, fixed, extra)
     if problem:
         print(f"FAILED {label}: {problem}\n{result.stdout}{result.stderr[:3000]}", flush=True)
@@ -149,9 +165,8 @@ def main() -> int:
         faulty = [case for case in cases if case.bugs and re.search(pattern, case.name)]
         print_comparison([case for case in faulty if (HERE / f"{case.source.stem}.plain").exists()])
         return 0
-    # These fill the GPU's memory, so they cannot share it.
-    alone = [test for test in tests if test[0].scenario == "held_blocks_give_way"]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+    alone = [test for test in tests if test[0].is_alone]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 12)) as pool:
         states = list(pool.map(lambda test: check(*test), [test for test in tests if test not in alone]))
     states += [check(*test) for test in alone]
     print(", ".join(f"{states.count(state)} {state}" for state in ("passed", "failed", "skipped")))

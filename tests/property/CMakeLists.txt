@@ -1,6 +1,7 @@
 set(runtime ${PROJECT_SOURCE_DIR}/runtime)
 add_library(property_harness STATIC harness.c machine.c oracle.c ${runtime}/common/array.c ${runtime}/common/range.c
-            ${runtime}/host/blocks.c ${runtime}/host/proof.c ${runtime}/host/table_image.c)
+            ${runtime}/host/blocks/blocks.c ${runtime}/host/blocks/provenance.c ${runtime}/host/blocks/table_image.c
+            ${runtime}/host/kernels/proof.c)
 set_target_properties(property_harness PROPERTIES C_VISIBILITY_PRESET default)
 target_link_libraries(property_harness PRIVATE gpubounds_common)
 

@@ -2,9 +2,9 @@
 #include "common/abi.h"
 #include "common/array.h"
 #include "common/fault.h"
-#include "host/blocks.h"
-#include "host/proof.h"
-#include "host/table_image.h"
+#include "host/blocks/provenance.h"
+#include "host/blocks/table_image.h"
+#include "host/kernels/proof.h"
 #include "machine.h"
 #include "oracle.h"
 
@@ -64,8 +64,8 @@ static void place(int object, int64_t lead, int64_t size) {
   if (object == OBJECT_DYNAMIC)
     machine.launch.dynamic_shared = size;
   else
-    blocks_add((Block){
-        .object = {(uint64_t)base, size, (uint64_t)base + size + PADDING, OBJECT_BLOCK, SPACE_GLOBAL}});
+    blocks_add((Block){.object = block_object((uint64_t)base, size, PADDING)});
+  note_derivation((uint64_t)base, (uint64_t)buffer->root, false);
 }
 
 // Just large enough for what the last run asked, or a little too small: that is where a proof can be wrong.
@@ -165,8 +165,9 @@ static void compare_faults(const char *name) {
   static unsigned char found[LINE_LIMIT];
   memset(found, 0, sizeof found);
   for (uint32_t i = 0; i < channel.records_used; ++i) {
-    const SourceFrame *frame = follow(&fault_log.records[i].site.frame);
-    while (frame->caller) frame = follow(&frame->caller);
+    const SourceFrame *frame = outermost_frame(follow(&fault_log.records[i].site.frame));
+    if (fault_log.records[i].kind >= FAULT_KIND_COUNT) continue;
+
     found[frame->line] |= 1 << fault_log.records[i].kind;
     if (found[frame->line] & ~oracle.faults[frame->line]) fail(name, "a fault was invented", frame->line);
   }
@@ -179,7 +180,7 @@ static void run_instrumented(const char *name, const Spilled *extra, unsigned se
   memset(fault_log.records, 0, channel.records_used * sizeof(FaultRecord));
   memset(fault_log.text, 0, channel.text_used);
   memset(channel.faults, 0, sizeof channel.faults);
-  channel.records_used = channel.text_used = 0;
+  channel.records_used = channel.text_used = channel.faults_seen = channel.observations_seen = 0;
   fill_memory(seed);
   run_grid((KernelFunction *)dlsym(RTLD_DEFAULT, name), extra);
   compare_faults(name);
@@ -244,8 +245,7 @@ int main(void) {
   __gpubounds_channel = &channel;
   channel.header.log = &fault_log;
   blocks_observe((BlockObserver){.on_change = on_change});
-  blocks_add((Block){.object = {(uint64_t)result, sizeof result, (uint64_t)result + sizeof result,
-                                OBJECT_BLOCK, SPACE_GLOBAL}});
+  blocks_add((Block){.object = block_object((uint64_t)result, sizeof result, 0)});
   char entry[64];
   char other[64];
   for (int number = 0; dlsym(RTLD_DEFAULT, name_with(entry, "", number, "")); ++number) {

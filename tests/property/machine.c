@@ -19,6 +19,7 @@ SPECIAL_INDEX(ntid, machine.launch.block)
 SPECIAL_INDEX(nctaid, machine.launch.grid)
 SPECIAL_REGISTER(gridid, machine.grid_number)
 SPECIAL_REGISTER(dynamic_smem_size, machine.launch.dynamic_shared)
+SPECIAL_REGISTER(total_smem_size, machine.launch.dynamic_shared)
 
 bool nvvm_isspacep_shared(void) { return false; }
 bool nvvm_isspacep_local(void) { return false; }

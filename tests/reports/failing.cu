@@ -1,4 +1,5 @@
 // Fails CUDA calls, which is an error with or without a GPU.
+#include <csignal>
 #include <cstdlib>
 #include <gpubounds.h>
 #include <string>
@@ -13,7 +14,7 @@ int main(int argc, char **argv) {
   if (mode != "clean") choose_badly();
   if (mode == "expected") gpubounds_expect_failures_end();
   if (mode == "fork" && !fork()) return 0;
-  if (mode == "killed") _exit(3);
+  if (mode == "killed") std::raise(SIGKILL);
   int status = 0;
   wait(&status);
   return WEXITSTATUS(status) * 10;

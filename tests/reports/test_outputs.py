@@ -14,7 +14,7 @@ class Text(InFolder):
         result = self.call(FAILING)
         self.assertEqual(result.returncode, 1)
         self.assertRegex(
-            result.stderr, r"at choose_badly\(\) in \S*failing.cu:8:\d+\n.*called from main in \S*failing.cu:13\n"
+            result.stderr, r"at choose_badly\(\) in \S*failing.cu:9:\d+\n.*called from main in \S*failing.cu:14\n"
         )
         source, caret = (line for line in result.stderr.splitlines() if " | " in line)
         self.assertEqual(source.index("cudaSetDevice"), caret.index("^"))
@@ -83,7 +83,7 @@ class Documents(InFolder):
         self.assertEqual(self.call(TOOL, "report", "out.json").stdout, result.stderr)
         (finding,) = self.validate_sarif(self.read("out.sarif"))
         self.assertEqual(finding["ruleId"], "api-error")
-        self.assertEqual(finding["locations"][0]["physicalLocation"]["region"]["startLine"], 8)
+        self.assertEqual(finding["locations"][0]["physicalLocation"]["region"]["startLine"], 9)
         self.assertEqual(sorted(os.listdir(self.folder)), ["out.json", "out.sarif"])
 
     def test_a_run_that_is_cut_off_leaves_a_whole_file(self):

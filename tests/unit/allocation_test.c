@@ -1,9 +1,9 @@
 // Calls the runtime as checked code does.
 #include "fake_driver.h"
-#include "host/allocation.h"
-#include "host/call.h"
-#include "host/leaks.h"
-#include "host/quarantine.h"
+#include "host/blocks/quarantine.h"
+#include "host/calls/call.h"
+#include "host/driver/lock.h"
+#include "host/faults/leaks.h"
 #include "report/errors.h"
 #include "unit.h"
 
@@ -15,9 +15,9 @@ static const Cudart cudart = {.get_last_error = no_error, .get_device = invalid_
 
 // The fakes take the four words that the runtime passes on to any allocator.
 static int real_malloc(uint64_t *pointer, size_t size, uintptr_t third, uintptr_t fourth) {
-  return (void)third, (void)fourth, fake_allocate(pointer, size);
+  return (void)third, (void)fourth, cuMemAlloc((CUdeviceptr *)pointer, size);
 }
-static int real_free(uint64_t pointer, CUstream stream) { return (void)stream, fake_free(pointer); }
+static int real_free(uint64_t pointer, CUstream stream) { return (void)stream, cuMemFree(pointer); }
 
 __attribute__((noinline, no_sanitize("function"))) static int call(ApiImport *import, uint64_t first,
                                                                    uint64_t second) {
@@ -37,10 +37,24 @@ static int release(uint64_t pointer) {
   return call(&import, pointer, 0);
 }
 
+static void enter_primary_context(void) {
+  CUcontext context = NULL;
+  cuInit(0);
+  cuDevicePrimaryCtxRetain(&context, 0);
+  cuCtxSetCurrent(context);
+}
+
+static void release_all(void) {
+  lock_runtime();
+  release_held_blocks();
+  unlock_runtime();
+}
+
 static int set_up(void **state) {
   (void)state;
-  blocks_observe((BlockObserver){.on_remove = forget_block});
-  release_held_blocks();
+  blocks_observe((BlockObserver){.on_remove = quarantine_forget});
+  enter_primary_context();
+  release_all();
   forget_errors();
   return 0;
 }
@@ -99,6 +113,7 @@ TEST(a_live_block_is_a_leak) {
 
 static void *churn(void *failures) {
   uint64_t live[8] = {0};
+  enter_primary_context();
   for (unsigned round = 0; round < 1000 + 8; ++round) {
     *(int *)failures += live[round % 8] && release(live[round % 8]);
     live[round % 8] = round < 1000 ? allocate(1 + round * 7919 % 20000) : 0;
@@ -117,9 +132,9 @@ TEST(many_threads_allocate_and_free) {
   }
   assert_true(held_bytes() <= FAKE_MEMORY_SIZE / 100);
   report_leaks(NULL);
-  release_held_blocks();
+  release_all();
   assert_int_equal(error_count(), 0);
-  assert_int_equal(fake_bytes_in_use(), 0);
+  assert_int_equal(fake_bytes_in_use(0), 0);
 }
 
 int run_allocation_tests(void) {

@@ -138,6 +138,7 @@ static Words clang_step(Job *job, const Target *target, const char *action, cons
   const char *identity = format("-cuid=%s:%s", path_from(getcwd(NULL, 0), job->source),
                                 option_value(job->line, "output-file", ""));
   ADD_WORDS(command, identity, action, job->source, "-o", output);
+  if (job->compilation->phase >= OBJECT) ADD_WORDS(command, "-fplugin-arg-gpubounds-embedded");
   if (dependency_flag(job)) ask_for_dependencies(job, &command);
   return command;
 }

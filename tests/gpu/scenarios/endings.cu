@@ -43,7 +43,7 @@ static void own_handler(int) {
   _exit(write(STDERR_FILENO, text, sizeof text - 1) > 0 ? 9 : 10);
 }
 // STATUS: 9
-// EXPECT: The host crashed(.*\n)*the program's own handler ran
+// EXPECT: the program's own handler ran\n=+ The host crashed
 SCENARIO(program_has_handler) {
   OK(cudaFree(nullptr));
   std::signal(SIGSEGV, own_handler);
@@ -82,4 +82,60 @@ SCENARIO(halts_on_first_error) {
   launch_fault(fixed); // BUG: out-of-bounds
   OK(cudaDeviceSynchronize());
   cudaSetDevice(fixed ? 0 : 99);
+}
+
+static void give_up(int number) {
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+// STATUS: -11
+// EXPECT: The host crashed with SIGSEGV
+SCENARIO(handler_gives_up) {
+  std::signal(SIGSEGV, give_up);
+  launch_fault(fixed); // BUG: out-of-bounds
+  if (!fixed) *(volatile int *)8 = 1;
+}
+
+// EXPECT: ERROR SUMMARY: 1 error
+SCENARIO(quick_exit_skips_handlers) {
+  launch_fault(fixed); // BUG: out-of-bounds
+  std::quick_exit(0);
+}
+
+// STATUS: 3
+SCENARIO(quick_exit_keeps_its_status) {
+  launch_fault(fixed); // BUG: out-of-bounds
+  std::quick_exit(fixed ? 0 : 3);
+}
+
+SCENARIO(immediate_exit) {
+  launch_fault(fixed); // BUG: out-of-bounds
+  _exit(0);
+}
+
+// STATUS: -9
+SCENARIO(killed_a_little_later) {
+  launch_fault(fixed); // BUG: out-of-bounds
+  if (fixed) return;
+  sleep(3);
+  std::raise(SIGKILL);
+}
+
+// OPTIONS: log_path=stderr
+// THROUGH: gpubounds run sh -c '"$0" "$@"; true'
+SCENARIO(status_is_swallowed) {
+  launch_fault(fixed); // BUG: out-of-bounds
+  OK(cudaDeviceSynchronize());
+}
+
+__global__ void wait_for_ever(const volatile int *flag) {
+  while (!*flag) {
+  }
+}
+// OPTIONS: hang_seconds=2
+// EXPECT: The GPU has been busy
+SCENARIO(hangs_in_a_large_free) {
+  Buffer<int> flag({fixed}), large(1 << 28);
+  launch_fault(fixed); // BUG: out-of-bounds
+  wait_for_ever<<<1, 1>>>(flag);
 }

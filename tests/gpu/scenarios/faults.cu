@@ -332,3 +332,33 @@ SCENARIO(context_dies_after_fault) {
   trap_after_fault<<<1, 1>>>(p, which, fixed);
   cudaDeviceSynchronize(); // BUG: api-error
 }
+
+__global__ void take_a_while() {
+  for (long long start = clock64(); clock64() - start < 200000000;) {
+  }
+}
+// Each change is made, and the table is updated for a later kernel, before the earlier ones have run.
+// EXPECT: 0 bytes after a 128-byte block
+SCENARIO(slices_change_under_queued_kernels) {
+  Buffer<int> pool(1024);
+  Buffer<int *> holder({pool.data});
+  mark_through<<<1, 1>>>(holder, 0);
+  take_a_while<<<1, 1>>>();
+  for (int count : {32, 64, 16, 48}) {
+    gpubounds_slice_allocated(pool.data, count * sizeof(int));
+    mark_through<<<1, count>>>(holder, 0);
+    mark<<<1, count + (count == 32 && !fixed)>>>(pool.data, 0); // BUG: out-of-bounds
+    gpubounds_slice_freed(pool.data);
+  }
+  if (!fixed) mark_through<<<1, 1>>>(holder, 0); // BUG: use-after-free
+}
+
+SCENARIO(pool_free_behind_queued_kernels) {
+  int *p = nullptr;
+  OK(cudaMallocAsync(&p, 40, nullptr));
+  Buffer<int *> holder({p});
+  take_a_while<<<1, 1>>>();
+  mark_through<<<1, 11 - fixed>>>(holder, 0); // BUG: out-of-bounds
+  OK(cudaFreeAsync(p, nullptr));
+  if (!fixed) mark_through<<<1, 1>>>(holder, 0); // BUG: use-after-free
+}

@@ -5,6 +5,7 @@
 #include <thread>
 #include <utility>
 
+// ALONE
 // EXPECT: and 10\d{5} more threads
 __global__ void far_and_often(int *p, long first) {
   for (int i = 0; i < 1000; ++i) p[first + i] = i; // BUG: out-of-bounds
@@ -19,6 +20,7 @@ __global__ void touch_ends(int *const *blocks, const int *sizes, int n, int exce
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) blocks[i][sizes[i] - 1 + (i == n / 2) * excess] = 1; // BUG: out-of-bounds
 }
+// ALONE
 SCENARIO(many_blocks_and_threads) {
   std::vector<std::thread> threads;
   for (int id = 0; id < 16; ++id)

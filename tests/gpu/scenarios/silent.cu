@@ -156,6 +156,7 @@ SCENARIO(freed_through_pointer) {
   OK(release(p));
 }
 
+// ALONE
 SCENARIO(held_blocks_give_way) {
   size_t available = 0;
   size_t total = 0;

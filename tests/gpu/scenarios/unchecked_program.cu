@@ -1,4 +1,5 @@
 // A program built without the plugin loads two checked libraries, as Python loads its extensions.
+#include "modules.h"
 #include "scenario.h"
 
 #include <dlfcn.h>
@@ -17,4 +18,12 @@ SCENARIO(two_checked_libraries) {
   first(late, 4 - fixed); // BUG: out-of-bounds
   second(early, 4 - fixed); // BUG: out-of-bounds
   REQUIRE(early.read()[3] == 7 * fixed && late.read()[3] == 7 * fixed);
+}
+
+// OPTIONS: log_path=stderr
+// THROUGH: gpubounds run
+// WHEN FIXED: cannot check this module's kernels
+SCENARIO(checked_module) {
+  Buffer<int> p(4);
+  run_module("first_module.cubin", p, 4 - fixed); // BUG: out-of-bounds
 }

@@ -1,7 +1,8 @@
 // `program NAME` runs a scenario with its faults, and `program NAME fixed` without them.
 // A line that must be reported ends in a BUG comment. An EXPECT comment gives a pattern for the faulty run's
-// report, and OPTIONS and STATUS comments its options and its exit status. All belong to the scenario that they stand
-// in or before.
+// report, and OPTIONS, THROUGH and STATUS comments its options, a command to start it with, and its exit status.
+// WHEN FIXED gives a pattern for the other run's output, and ALONE keeps other tests off the GPU. All belong to the
+// scenario that they stand in or before.
 #pragma once
 
 #include "buffer.h"

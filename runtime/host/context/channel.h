@@ -1,0 +1,17 @@
+// The memory through which a context's kernels and the runtime talk. The caller holds the lock.
+#pragma once
+
+#include "context.h"
+
+#define CHANNEL_FIELD(context, field) ((context)->channel + offsetof(Channel, field))
+
+// Returns false if there is no room. It may then be called again.
+bool open_channel(Context *context);
+void send_header(Context *context);
+
+// Lets the module's kernels record faults.
+void connect_module(Context *context, CUmodule module);
+bool module_has_symbol(const Context *context, CUmodule module, const char *name);
+
+// Another module may get the addresses of the sites of one that is unloaded.
+void note_unload(Context *context);
