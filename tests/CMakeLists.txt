@@ -18,6 +18,7 @@ endfunction()
 
 add_subdirectory(driver)
 add_subdirectory(unit)
+add_subdirectory(design)
 add_subdirectory(compile)
 add_subdirectory(reports)
 add_subdirectory(property)
