@@ -36,6 +36,24 @@ static void advise(const char *subject, const char *advice) {
   printf("%-8s %-9s %s\n", "note", subject, advice);
 }
 
+// Clang says no more than "posix_spawn failed" when it lacks one.
+static bool examine_tools(const char *clang) {
+  static const struct {
+    const char *name, *debian, *conda;
+  } tools[] = {{"clang-linker-wrapper", "clang-tools-" CLANG_MAJOR_VERSION, "clang-tools"},
+               {"llvm-offload-binary", "llvm-" CLANG_MAJOR_VERSION, "llvm-tools"},
+               {"g++", "g++", "gxx"}};
+  const char *folder = folder_of(realpath(clang, NULL));
+  bool has_all = true;
+  for (size_t i = 0; i < sizeof tools / sizeof *tools; ++i)
+    if (!exists(format("%s/%s", folder, tools[i].name)) && !find_program(tools[i].name))
+      has_all = tell("tools",
+                     format("a checked build needs %s. Install %s (conda: %s)", tools[i].name,
+                            tools[i].debian, tools[i].conda),
+                     "");
+  return has_all;
+}
+
 static bool examine_toolkit(Toolkit *toolkit) {
   const char *problem = find_toolkit(NULL, toolkit);
   if (!problem && !exists(format("%s/include/curand_mtgp32_kernel.h", toolkit->root)))
@@ -98,10 +116,11 @@ int doctor_command(int count, char **arguments) {
   Toolchain toolchain = {0};
   const char *problem = find_clang(&toolchain.clang);
   bool has_clang = tell("compiler", problem, problem ? "" : toolchain.clang);
+  bool has_tools = has_clang && examine_tools(toolchain.clang);
   if (has_clang && !openmp_library(&toolchain))
     advise("OpenMP", "CUDA files that use it need libomp-" CLANG_MAJOR_VERSION "-dev");
   const char *program = format("%s/known_fault", scratch_folder());
-  bool builds = examine_toolkit(&toolchain.toolkit) && has_clang && build_known_fault(program);
+  bool builds = examine_toolkit(&toolchain.toolkit) && has_tools && build_known_fault(program);
   Gpus gpus = find_gpus();
   bool has_gpu = examine_driver(&gpus, &toolchain.toolkit);
   if (builds && !has_gpu)
