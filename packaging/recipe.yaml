@@ -39,8 +39,6 @@ requirements:
     - cuda-crt
     - cuda-cupti-dev
     - cuda-nvtx-dev
-    # Clang compiles the device runtime only if it finds a toolkit, from which it takes the version of PTX.
-    - cuda-nvcc-impl
   run:
     # The plugin uses Clang's C++ interface, so it needs the release that it was built against.
     - ${{ pin_compatible("clangxx", lower_bound="x.x", upper_bound="x.x") }}
