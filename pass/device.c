@@ -3,6 +3,7 @@
 #include "common/abi.h"
 #include "entries.h"
 #include "forms.h"
+#include "instrument/debug_atomics.h"
 #include "ir/bitcode.h"
 #include "ir/locations.h"
 #include "prepare/accesses.h"
@@ -60,6 +61,7 @@ void instrument_device(Unit *unit) {
   }
   delete_flat_copies(&device.copies);
   remove_marker_declarations(unit);
+  store_after_short_atomics(unit);
   site_table_emit(unit, &device.sites);
   link_device_runtime(unit, device.makes_calls);
   device_destroy(&device);

@@ -87,6 +87,13 @@ void shim_drop_named_metadata(LLVMModuleRef module) {
     node.eraseFromParent();
 }
 
+bool shim_has_full_debug_information(LLVMModuleRef module) {
+  return llvm::any_of(unwrap(module)->debug_compile_units(), [](const llvm::DICompileUnit *unit) {
+    return unit->getEmissionKind() == llvm::DICompileUnit::FullDebug ||
+           unit->getEmissionKind() == llvm::DICompileUnit::LineTablesOnly;
+  });
+}
+
 void shim_keep_global(LLVMValueRef global) {
   auto *value = unwrap<llvm::GlobalValue>(global);
   llvm::appendToCompilerUsed(*value->getParent(), {value});

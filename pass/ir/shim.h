@@ -21,6 +21,8 @@ LLVMValueRef shim_invoke_to_call(LLVMValueRef invoke);
 bool shim_inline_call(LLVMValueRef call);
 void shim_delete_body(LLVMValueRef function);
 void shim_drop_named_metadata(LLVMModuleRef module);
+// Whether its PTX gets the target `debug`.
+bool shim_has_full_debug_information(LLVMModuleRef module);
 void shim_keep_global(LLVMValueRef global);
 void shim_drop_dead_constant_users(LLVMValueRef constant);
 void shim_drop_poison_flags(LLVMValueRef instruction);

@@ -24,3 +24,9 @@ __global__ void split(int *out) {
   both.mixed.first = out[0];
   out[1] = both.mixed.first;
 }
+
+// ptxas must survive a 16-bit atomic that ends its block.
+__global__ void add_halves(_Float16 **rows, unsigned short value) {
+  __atomic_fetch_add(rows[0] + threadIdx.x, (_Float16)1, __ATOMIC_RELAXED);
+  asm volatile("{ red.add.noftz.f16 [%0], %1; }" ::"l"(rows[1] + threadIdx.x), "h"(value) : "memory");
+}

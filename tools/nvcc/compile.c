@@ -76,6 +76,9 @@ static void run_steps(const Job *job, Words *commands) {
     }
     if (!failure) failure = status;
   }
+  if (failure > KILLED_BY_SIGNAL && failure != PTXAS_FAILURE)
+    warnx("a step of the compile died of a signal: %s. -v shows the steps",
+          strsignal(failure - KILLED_BY_SIGNAL));
   if (failure && (failure < CANNOT_RUN || failure == PTXAS_FAILURE))
     warnx("if nvcc itself accepts %s, leave the file to it with `gpubounds build --unchecked FILE` or "
           "--gpubounds-unchecked=FILE",
