@@ -121,10 +121,27 @@ static void redirect(Unit *unit, SiteTable *sites, Value call, Value import) {
   LLVMSetOperand(result, 0, call);
 }
 
+static Value *calls_to_library(Unit *unit, const char *name) {
+  Value function = LLVMGetNamedFunction(unit->module, name);
+  return function && LLVMIsDeclaration(function) ? calls_to(function) : NULL;
+}
+
+static void flush_before_exec(Unit *unit) {
+  static const char *const names[] = {"execl",    "execle", "execlp",  "execv",  "execve",
+                                      "execveat", "execvp", "execvpe", "fexecve"};
+  for (size_t i = 0; i < sizeof names / sizeof *names; ++i) {
+    Value *calls = calls_to_library(unit, names[i]);
+    FOR_EACH(call, calls) {
+      build_before(unit, *call);
+      build_call(unit, LLVMVoidTypeInContext(unit->context), "__gpubounds_flush", NULL, 0);
+    }
+    arrfree(calls);
+  }
+}
+
 // These skip every handler, so the runtime gets its turn here.
 static void end_run_before(Unit *unit, const char *name) {
-  Value function = LLVMGetNamedFunction(unit->module, name);
-  Value *calls = function && LLVMIsDeclaration(function) ? calls_to(function) : NULL;
+  Value *calls = calls_to_library(unit, name);
   FOR_EACH(call, calls) {
     build_before(unit, *call);
     LLVMSetOperand(*call, 0, CALL(unit, unit->i32, "__gpubounds_end", operand(*call, 0)));
@@ -136,6 +153,7 @@ static void link_loader(Unit *unit) {
   const char *path = unit->compiler->runtime_path;
   end_run_before(unit, "_exit");
   end_run_before(unit, "_Exit");
+  flush_before_exec(unit);
   unit_link(unit, loader_bitcode, (uintptr_t)loader_bitcode_end - (uintptr_t)loader_bitcode);
   Value declaration = LLVMGetNamedGlobal(unit->module, "__gpubounds_installed_runtime");
   LLVMReplaceAllUsesWith(declaration, unit_data(unit, "", path, strlen(path) + 1, 0));

@@ -44,12 +44,13 @@ typedef struct {
   void *(*enter)(ApiImport *import, const SourceFrame *site, const void *arguments);
   int (*leave)(int result);
   // Hears of the host's pointer arithmetic on `base`, if the page of that is set in `gpu_pages`. An integer
-  // that
-  // is added may be the distance to another block. `place` is where the pointer is stored, or zero.
+  // that is added may be the distance to another block. `place` is where the pointer is stored, or zero.
   void (*derive)(uint64_t base, uint64_t pointer, int may_be_distance, uint64_t place);
   const uint8_t *gpu_pages;
   // Ends the run before a call to _exit, and returns the status to pass to that.
   int (*end)(int status);
+  // Reports the faults so far before a call to exec, after which the process goes on only if that fails.
+  void (*flush)(void);
 } RuntimeInterface;
 
 // Returns null if the caller was built for another ABI version. This signature never changes.

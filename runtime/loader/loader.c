@@ -54,6 +54,10 @@ __attribute__((always_inline)) int __gpubounds_end(int status) {
   return runtime ? runtime->end(status) : status;
 }
 
+__attribute__((always_inline)) void __gpubounds_flush(void) {
+  if (runtime) runtime->flush();
+}
+
 // The pass calls this only after the optimiser has run, so it has to be kept until then.
 __attribute__((used)) static void __gpubounds_derive(uint64_t base, uint64_t pointer, int may_be_distance,
                                                      uint64_t place) {

@@ -136,8 +136,8 @@ __attribute__((visibility("default"))) int InitializeInjection(void) {
 }
 
 __attribute__((visibility("default"))) const RuntimeInterface *gpubounds_attach(unsigned abi_version) {
-  static RuntimeInterface interface = {enter_from_checked_code, leave_from_checked_code, derive, NULL,
-                                       end_run};
+  static RuntimeInterface interface = {
+      enter_from_checked_code, leave_from_checked_code, derive, NULL, end_run, report_faults_so_far};
   if (abi_version != GPUBOUNDS_ABI_VERSION) return NULL;
   start_once();
   lock_runtime();

@@ -72,6 +72,10 @@ int end_run_abruptly(int status) {
   return error_count() ? finish_run(status) : status;
 }
 
+void report_faults_so_far(void) {
+  if (getpid() == watched_process) ask_watchdog((Request){.waits_for_kernels = true});
+}
+
 static void serve(void) {
   static bool has_ended;
   // A thread that crashed while it held the lock will never let go.
@@ -85,7 +89,10 @@ static void serve(void) {
     wait_for_kernels();
   report_device_faults();
   if (request.crash && !has_ended) report_crash(request.crash);
-  if (request.is_ending) request.status = finish_run(request.status);
+  if (request.is_ending)
+    request.status = finish_run(request.status);
+  else if (!has_ended)
+    save_documents();
   has_ended |= request.is_ending;
   end_probing();
   if (is_locked) unlock_runtime();

@@ -8,3 +8,5 @@ void keep_watch(void);
 
 // For an exit that runs no handlers. Returns the status to end with. It is safe in a signal handler.
 int end_run_abruptly(int status);
+// For a process that is about to be replaced. It is as safe.
+void report_faults_so_far(void);

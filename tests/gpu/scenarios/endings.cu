@@ -113,6 +113,12 @@ SCENARIO(immediate_exit) {
   _exit(0);
 }
 
+// STATUS: 0
+SCENARIO(process_is_replaced) {
+  launch_fault(fixed); // BUG: out-of-bounds
+  execlp("true", "true", nullptr);
+}
+
 // STATUS: -9
 SCENARIO(killed_a_little_later) {
   launch_fault(fixed); // BUG: out-of-bounds
