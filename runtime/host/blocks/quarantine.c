@@ -171,11 +171,7 @@ static void dispose_of(Garbage *garbage) {
 }
 
 static bool memory_is_tight(const Context *context) {
-  size_t available = 0;
-  context_enter(context);
-  driver.cuMemGetInfo(&available, &(size_t){0});
-  context_leave();
-  return available < context->memory_size / TIGHT_SHARE_OF_MEMORY;
+  return free_memory(context) < context->memory_size / TIGHT_SHARE_OF_MEMORY;
 }
 
 // The program may count on the memory for things that cannot be tried again, such as a launch or a module.

@@ -49,6 +49,14 @@ void context_leave(void) {
 
 bool this_thread_is_in_context(void) { return nesting; }
 
+size_t free_memory(const Context *context) {
+  size_t available = 0;
+  context_enter(context);
+  driver.cuMemGetInfo(&available, &(size_t){0});
+  context_leave();
+  return available;
+}
+
 void context_is_gone(Context *context) {
   context->is_gone = true;
   for (ptrdiff_t i = arrlen(living) - 1; i >= 0; --i)

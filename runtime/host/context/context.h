@@ -78,6 +78,8 @@ void context_enter(const Context *context);
 void context_leave(void);
 bool this_thread_is_in_context(void);
 
+size_t free_memory(const Context *context);
+
 // The stream must belong to the context. Null if it fails.
 CUevent record_event(Context *context, CUstream stream);
 bool record_event_again(Context *context, CUevent event, CUstream stream);

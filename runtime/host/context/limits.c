@@ -21,14 +21,6 @@ static size_t present_limit(const Context *context, CUlimit limit) {
   return size;
 }
 
-static size_t free_memory(const Context *context) {
-  size_t available = 0;
-  context_enter(context);
-  driver.cuMemGetInfo(&available, &(size_t){0});
-  context_leave();
-  return available;
-}
-
 void make_room_on_stack(Context *context) {
   Limits *limits = &context->limits;
   limits->wants_stack = true;
@@ -64,8 +56,9 @@ static Heap *create_heap_record(Context *context) {
   while (heap.cell_count << HEAP_CELL_BITS < size + PAGE_BYTES) heap.cell_count *= 2;
   size_t block_bytes = heap.cell_count / 2 * sizeof(HeapBlock);
   size_t record_bytes = sizeof heap + block_bytes + heap.cell_count * sizeof(uint32_t);
+  size_t available = free_memory(context);
   // The program needs the rest of the memory, as far as anyone knows.
-  if (size - own_size + record_bytes > (free_memory(context) - MIN(own_size, free_memory(context))) / 2 ||
+  if (size - own_size + record_bytes > (available - MIN(own_size, available)) / 2 ||
       !set_heap_limit(context, size))
     return NULL;
   CUdeviceptr memory = allocate_on_device(context, record_bytes, record_bytes);
