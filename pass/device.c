@@ -3,10 +3,10 @@
 #include "common/abi.h"
 #include "entries.h"
 #include "forms.h"
-#include "instrument/debug_atomics.h"
 #include "ir/bitcode.h"
 #include "ir/locations.h"
-#include "prepare/accesses.h"
+#include "lower/debug_atomics.h"
+#include "normalize/accesses.h"
 
 // With -fgpu-rdc, all files share one.
 static void show_to_runtime(Value global) {

@@ -2,7 +2,7 @@
 
 #include "common/abi.h"
 #include "ir/build.h"
-#include "prepare/accesses.h"
+#include "normalize/accesses.h"
 
 #include <llvm-c/Comdat.h>
 #include <stdlib.h>

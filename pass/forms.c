@@ -1,13 +1,13 @@
 #include "forms.h"
 
-#include "analysis/planning.h"
 #include "common/abi.h"
 #include "entries.h"
-#include "instrument/instrument.h"
-#include "instrument/runaway.h"
-#include "prepare/accesses.h"
-#include "prepare/pointers.h"
-#include "prepare/special_accesses.h"
+#include "lower/lowering.h"
+#include "lower/runaway.h"
+#include "normalize/accesses.h"
+#include "normalize/intrinsics.h"
+#include "normalize/pointers.h"
+#include "plan/writer.h"
 
 // ptxas takes more than linear time over a kernel, so a very long one gets no third form.
 enum { CAUTIOUS_ACCESS_LIMIT = 256 };

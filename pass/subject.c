@@ -1,10 +1,10 @@
 #include "subject.h"
 
-#include "analysis/explaining.h"
+#include "diagnose/remarks.h"
 #include "ir/locations.h"
-#include "prepare/integer_addresses.h"
-#include "prepare/special_accesses.h"
-#include "prepare/words.h"
+#include "normalize/integer_addresses.h"
+#include "normalize/intrinsics.h"
+#include "normalize/subword_atomics.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <stdio.h>

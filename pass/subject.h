@@ -1,10 +1,10 @@
 // A clone of a flat copy with its accesses decided: what each checked form of a function is made from.
 #pragma once
 
-#include "analysis/checks.h"
+#include "checks/table.h"
+#include "diagnose/warnings.h"
 #include "ir/site_table.h"
-#include "prepare/flatten.h"
-#include "warnings/warnings.h"
+#include "normalize/inlining.h"
 
 typedef struct {
   Unit *unit;

@@ -2,7 +2,7 @@
 
 #include "common/object.h"
 #include "ir/build.h"
-#include "prepare/pointers.h"
+#include "normalize/pointers.h"
 
 #include <ctype.h>
 #include <stdlib.h>

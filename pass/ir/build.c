@@ -25,7 +25,7 @@ void build_after(Unit *unit, Value value) {
                  LLVMIsAPHINode(value) ? first_after_phis(block_of(value)) : LLVMGetNextInstruction(value));
 }
 
-void build_in(Unit *unit, Block block) { build_before(unit, LLVMGetBasicBlockTerminator(block)); }
+void build_in(Unit *unit, BasicBlock block) { build_before(unit, LLVMGetBasicBlockTerminator(block)); }
 
 Value build_variable(Unit *unit, Value function, Type type) {
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(unit->context);
@@ -52,9 +52,9 @@ Value build_address(Unit *unit, Value pointer) {
   return LLVMBuildPtrToInt(unit->builder, build_generic(unit, pointer), unit->i64, "");
 }
 
-Value build_phi(Unit *unit, Value first, Block first_from, Value second, Block second_from) {
+Value build_phi(Unit *unit, Value first, BasicBlock first_from, Value second, BasicBlock second_from) {
   Value phi = LLVMBuildPhi(unit->builder, LLVMTypeOf(first), "");
-  LLVMAddIncoming(phi, (Value[]){first, second}, (Block[]){first_from, second_from}, 2);
+  LLVMAddIncoming(phi, (Value[]){first, second}, (BasicBlock[]){first_from, second_from}, 2);
   return phi;
 }
 
@@ -92,8 +92,8 @@ bool is_marked_likely(Unit *unit, Value instruction) {
          LLVMGetMetadata(instruction, metadata_kind(unit, "prof")) == likely_weights(unit);
 }
 
-static Block build_side(Unit *unit, Block join) {
-  Block side = LLVMInsertBasicBlockInContext(unit->context, join, "");
+static BasicBlock build_side(Unit *unit, BasicBlock join) {
+  BasicBlock side = LLVMInsertBasicBlockInContext(unit->context, join, "");
   LLVMPositionBuilderAtEnd(unit->builder, side);
   LLVMBuildBr(unit->builder, join);
   return side;

@@ -38,7 +38,7 @@ Value build_byte_offset(Unit *unit, Value pointer, uint64_t offset);
 Value build_generic(Unit *unit, Value pointer);
 Value build_local(Unit *unit, Value variable);
 Value build_address(Unit *unit, Value pointer);
-Value build_phi(Unit *unit, Value first, Block first_from, Value second, Block second_from);
+Value build_phi(Unit *unit, Value first, BasicBlock first_from, Value second, BasicBlock second_from);
 
 // Calls a function by name, declaring it from the arguments' types if the module lacks it.
 Value build_call(Unit *unit, Type result, const char *name, Value *arguments, unsigned count);
@@ -53,7 +53,7 @@ bool is_marked_likely(Unit *unit, Value instruction);
 
 // `from` ends in a choice between `usual` and `rare`, which both go on to `join`.
 typedef struct {
-  Block from, usual, rare, join;
+  BasicBlock from, usual, rare, join;
 } Fork;
 
 // Forks before `position`, to the rare side unless `condition` holds. Leaves the builder on the rare side.
@@ -62,4 +62,4 @@ Fork build_fork(Unit *unit, Value position, Value condition);
 Fork build_even_fork(Unit *unit, Value position, Value condition);
 
 // Builds at the end of `block`, before its branch.
-void build_in(Unit *unit, Block block);
+void build_in(Unit *unit, BasicBlock block);

@@ -21,7 +21,7 @@ void set_name(Value value, const char *name, const char *suffix) {
 }
 
 Value first_instruction(Value function) {
-  Block entry = LLVMGetFirstBasicBlock(function);
+  BasicBlock entry = LLVMGetFirstBasicBlock(function);
   return entry ? LLVMGetFirstInstruction(entry) : NULL;
 }
 
@@ -29,7 +29,7 @@ Value next_instruction(Value instruction) {
   if (!instruction) return NULL;
   Value next = LLVMGetNextInstruction(instruction);
   if (next) return next;
-  Block block = LLVMGetNextBasicBlock(block_of(instruction));
+  BasicBlock block = LLVMGetNextBasicBlock(block_of(instruction));
   return block ? LLVMGetFirstInstruction(block) : NULL;
 }
 
@@ -39,7 +39,7 @@ Value first_after_variables(Value function) {
   return position;
 }
 
-Value first_after_phis(Block block) {
+Value first_after_phis(BasicBlock block) {
   Value instruction = LLVMGetFirstInstruction(block);
   while (LLVMIsAPHINode(instruction)) instruction = LLVMGetNextInstruction(instruction);
   return instruction;
@@ -62,8 +62,8 @@ Value *users_of(Value value) {
   return users;
 }
 
-Block *predecessors_of(Block block) {
-  Block *predecessors = NULL;
+BasicBlock *predecessors_of(BasicBlock block) {
+  BasicBlock *predecessors = NULL;
   FOR_USES(use, LLVMBasicBlockAsValue(block))
     if (LLVMIsAInstruction(LLVMGetUser(use))) arrput(predecessors, block_of(LLVMGetUser(use)));
   return predecessors;

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 typedef LLVMValueRef Value;
-typedef LLVMBasicBlockRef Block;
+typedef LLVMBasicBlockRef BasicBlock;
 typedef LLVMTypeRef Type;
 
 enum {
@@ -22,7 +22,7 @@ enum {
 #define FOR_FUNCTIONS(function, module)                                                                      \
   for (Value function = LLVMGetFirstFunction(module); function; (function) = LLVMGetNextFunction(function))
 #define FOR_BLOCKS(block, function)                                                                          \
-  for (Block block = LLVMGetFirstBasicBlock(function); block; (block) = LLVMGetNextBasicBlock(block))
+  for (BasicBlock block = LLVMGetFirstBasicBlock(function); block; (block) = LLVMGetNextBasicBlock(block))
 // The body may erase the instruction that it is given, but no other.
 #define FOR_INSTRUCTIONS(instruction, function)                                                              \
   for (Value instruction = first_instruction(function), instruction##_next = next_instruction(instruction);  \
@@ -36,13 +36,13 @@ void set_name(Value value, const char *name, const char *suffix);
 Value first_instruction(Value function);
 Value next_instruction(Value instruction);
 Value first_after_variables(Value function);
-Value first_after_phis(Block block);
+Value first_after_phis(BasicBlock block);
 size_t instruction_count(Value function);
 // These return new arrays.
 Value *users_of(Value value);
-Block *predecessors_of(Block block);
+BasicBlock *predecessors_of(BasicBlock block);
 
-static inline Block block_of(Value instruction) { return LLVMGetInstructionParent(instruction); }
+static inline BasicBlock block_of(Value instruction) { return LLVMGetInstructionParent(instruction); }
 static inline Value function_of(Value instruction) { return LLVMGetBasicBlockParent(block_of(instruction)); }
 static inline Value operand(Value user, unsigned index) { return LLVMGetOperand(user, index); }
 static inline bool is_pointer(Value value) {

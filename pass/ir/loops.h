@@ -8,16 +8,16 @@
 typedef struct {
   Value counter, first, limit, step;
   bool is_unsigned, includes_limit;
-} Ascent;
+} InductionVariable;
 
-bool read_ascent(const Loop *loop, Ascent *ascent);
+bool match_induction_variable(const Loop *loop, InductionVariable *induction);
 
-Value incoming_from(Value phi, Block block);
-bool leaves_loop(const Loop *loop, Block block);
+Value incoming_from(Value phi, BasicBlock block);
+bool leaves_loop(const Loop *loop, BasicBlock block);
 
 // These return new arrays.
 Value *instructions_in(const Loop *loop);
 const Loop **loops_of(const Flow *flow, Value function);
 
 // The new block through which all edges from outside now enter the loop.
-Block gather_entrances(const Loop *loop);
+BasicBlock gather_entrances(const Loop *loop);

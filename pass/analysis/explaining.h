@@ -1,7 +1,0 @@
-// Tells the user, line by line, what was proven and what still costs a check.
-#pragma once
-
-#include "checks.h"
-
-// `explained` remembers what has been said, so that each remark is made once.
-void explain_accesses(Analysis *analysis, const Access *accesses, Memo *explained);

@@ -1,0 +1,84 @@
+#include "every_time.h"
+
+#include "contents.h"
+#include "normalize/pointers.h"
+#include "symbolic/congruences.h"
+#include "symbolic/ranges.h"
+#include "symbolic/translation.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+static bool precedes(const Analysis *analysis, Value first, Value second) {
+  return block_of(first) == block_of(second)
+             ? shim_comes_before(first, second)
+             : shim_dominates(analysis->flow, block_of(first), block_of(second));
+}
+
+// If each start of the object's life comes before an end, and that before the access, no path avoids the end.
+static Value end_of_life(const Analysis *analysis, Value root, Value marker) {
+  if (!LLVMIsAInstruction(root)) return NULL;
+  Value found = NULL;
+  FOR_USES(use, root) {
+    Value end = LLVMGetUser(use);
+    bool ends = LLVMIsAAllocaInst(root) ? starts_with(callee_name(end), "llvm.lifetime.end")
+                                        : !strcmp(callee_name(end), "free");
+    if (ends && precedes(analysis, end, marker)) found = end;
+  }
+  if (!found) return NULL;
+  FOR_USES(use, root) {
+    Value start = LLVMGetUser(use);
+    if (starts_with(callee_name(start), "llvm.lifetime.start") && !precedes(analysis, start, found))
+      return NULL;
+  }
+  return found;
+}
+
+static bool outlives(Setting *setting, const Access *access, Finding *finding, Stack *release) {
+  Value stored = just_stored(access->object.root);
+  Value root = stored ? single_root(setting->analysis, stored) : access->object.root;
+  Value end = root ? end_of_life(setting->analysis, root, access->marker) : NULL;
+  if (!end || !find_pointee(setting, root, &finding->pointee)) return false;
+  bool is_variable = finding->pointee.kind == OBJECT_VARIABLE;
+  finding->kind = is_variable ? FAULT_USE_AFTER_SCOPE : FAULT_USE_AFTER_FREE;
+  finding->pointee.kind = is_variable ? OBJECT_OUT_OF_SCOPE : OBJECT_FREED_HEAP_BLOCK;
+  finding->pointee.release = release;
+  finding->offset = RANGE_ALL;
+  *release = (Stack){LLVMInstructionGetDebugLoc(end), NULL};
+  return true;
+}
+
+static bool is_misaligned(Analysis *analysis, const Access *access, Finding *finding) {
+  Poly offset = offset_from(analysis, access->marker, access->object.root);
+  int64_t rest = 0;
+  if (!poly_is_constant(uneven_terms(analysis, offset, access->shape.alignment), &rest) || !rest)
+    return false;
+  finding->kind = FAULT_MISALIGNED;
+  finding->offset = (Range){rest, INT64_MAX};
+  return true;
+}
+
+static bool overruns(Setting *setting, const Access *access, Check check, Finding *finding) {
+  Analysis *analysis = setting->analysis;
+  if (check.stage == DECIDED_AT_COMPILE_TIME || !check.root ||
+      !find_pointee(setting, check.root, &finding->pointee))
+    return false;
+  finding->kind = FAULT_OUT_OF_BOUNDS;
+  finding->offset =
+      range_in_setting(setting, bound(analysis, offset_from(analysis, access->marker, check.root),
+                                      guard_of_block(analysis, block_of(access->marker))));
+  return !range_is_empty(finding->offset) && range_is_bounded(finding->offset) &&
+         always_leaves(finding->offset, finding->width, finding->pointee.size);
+}
+
+bool is_fault_every_time(Setting *setting, const Access *access, Finding *finding, Stack *release) {
+  if (!constant_value(access->shape.width, &finding->width) || finding->width <= 0) return false;
+  if (access->object.root && outlives(setting, access, finding, release)) return true;
+  if (access->object.root && find_pointee(setting, access->object.root, &finding->pointee) &&
+      (is_misaligned(setting->analysis, access, finding) ||
+       overruns(setting, access, access->object, finding)))
+    return true;
+  for (int i = 0; i < MEMBER_NESTING_LIMIT; ++i)
+    if (overruns(setting, access, access->members[i], finding)) return true;
+  return false;
+}

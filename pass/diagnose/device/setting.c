@@ -1,0 +1,106 @@
+#include "setting.h"
+
+#include "normalize/markers.h"
+#include "normalize/pointers.h"
+#include "symbolic/ranges.h"
+#include "symbolic/roots.h"
+#include "symbolic/translation.h"
+
+#include <string.h>
+
+enum { BLOCK_SIZE_LIMIT = 1024, BLOCK_SPACING_BITS = 44 };
+
+void setting_destroy(Setting *setting) { arrfree(setting->slots); }
+
+static const LaunchArgument *argument_at(const Setting *setting, PlanArgument place) {
+  FOR_EACH(argument, setting->launch ? setting->launch->arguments : NULL) {
+    PlanArgument given = argument->place;
+    bool is_inside = given.offset <= place.offset && place.offset + place.size <= given.offset + given.size;
+    if (given.parameter == place.parameter && is_inside &&
+        (given.size == place.size || known_equals(argument->value, known_number(0))))
+      return argument;
+  }
+  return NULL;
+}
+
+const LaunchArgument *argument_in_setting(Setting *setting, Value value) {
+  PlanArgument place;
+  return setting->launch && find_argument(setting->analysis, value, &place) ? argument_at(setting, place)
+                                                                            : NULL;
+}
+
+const LaunchArgument *argument_with_base(const Setting *setting, const void *base) {
+  FOR_EACH(argument, setting->launch ? setting->launch->arguments : NULL)
+    if (argument->value.base == base) return argument;
+  return NULL;
+}
+
+// Blocks get addresses that are aligned and far apart.
+static Range range_of_argument(const Setting *setting, const NodeInfo *node) {
+  const LaunchArgument *argument = argument_at(setting, node->argument);
+  if (!argument || !argument->value.base) return argument ? argument->value.range : node->any;
+  int64_t number = argument_with_base(setting, argument->value.base) - setting->launch->arguments + 1;
+  return range_apply(RANGE_ADD, argument->value.range, range_of(number << BLOCK_SPACING_BITS));
+}
+
+static Range run_node(const Setting *setting, Node index) {
+  const NodeInfo *nodes = setting->analysis->program.nodes;
+  const NodeInfo *node = &nodes[index];
+  switch (node->kind) {
+  case NODE_LAUNCH_VALUE: return range_apply(RANGE_MEET, node->any, setting->launch->shape[index]);
+  case NODE_ARGUMENT: return range_of_argument(setting, node);
+  case NODE_STEP: {
+    Range second = setting->slots[node->step.b];
+    // Limits that are only known roughly prove nothing.
+    if (node->step.op == RANGE_WITHIN && nodes[node->step.b].kind != NODE_CONSTANT &&
+        !range_is_single(second))
+      return RANGE_ALL;
+    return range_apply(node->step.op, setting->slots[node->step.a], second);
+  }
+  default: return node->any;
+  }
+}
+
+Range range_in_setting(Setting *setting, Node node) {
+  if (!setting->launch) return range_in_any_launch(&setting->analysis->program, node);
+  while (arrlenu(setting->slots) <= node) {
+    Range range = run_node(setting, arrlenu(setting->slots));
+    arrput(setting->slots, range);
+  }
+  return setting->slots[node];
+}
+
+bool is_valid_launch(Setting *setting) {
+  int64_t threads = 1;
+  for (Node slot = 0; slot < PLAN_LAUNCH_SLOTS; ++slot)
+    if (range_is_empty(range_in_setting(setting, slot))) return false;
+  for (int axis = 0; axis < 3; ++axis) threads *= range_in_setting(setting, PLAN_BLOCK + axis).lo;
+  return threads <= BLOCK_SIZE_LIMIT;
+}
+
+static int64_t single_size(Setting *setting, Node node) {
+  Range size = range_in_setting(setting, node);
+  return range_is_single(size) ? size.lo : UNKNOWN_SIZE;
+}
+
+bool find_pointee(Setting *setting, const void *base, Pointee *pointee) {
+  Analysis *analysis = setting->analysis;
+  const LaunchArgument *argument = argument_with_base(setting, base);
+  Value root = (Value)base;
+  uint64_t size = 0;
+  if (argument)
+    *pointee = argument->block;
+  else if (is_member_marker(root))
+    *pointee = (Pointee){OBJECT_MEMBER, member_name(root), .size = (int64_t)member_size(root)};
+  else if (is_dynamic_shared(root))
+    *pointee = (Pointee){OBJECT_DYNAMIC_SHARED, .size = single_size(setting, PLAN_DYNAMIC_SHARED)};
+  else if (variable_size(analysis->unit, root, &size))
+    *pointee = (Pointee){OBJECT_VARIABLE, variable_name(analysis->unit, root), .size = (int64_t)size};
+  else if (!strcmp(callee_name(root), "malloc"))
+    *pointee =
+        (Pointee){OBJECT_HEAP_BLOCK,
+                  .size = single_size(setting, bound(analysis, poly_of(analysis, operand(root, 0)), NULL))};
+  else
+    return false;
+  return true;
+}

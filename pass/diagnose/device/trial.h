@@ -1,0 +1,64 @@
+// Evaluates a device function for a box of threads and iterations. For one thread in one iteration, what it
+// knows is exact.
+#pragma once
+
+#include "setting.h"
+
+// The variables of a box: the counters of the loops around an access, outermost first, and then the indices
+// of the block and of the thread.
+enum {
+  LOOP_LIMIT = 10,
+  BLOCK_INDEX = LOOP_LIMIT,
+  THREAD_INDEX = BLOCK_INDEX + 3,
+  VARIABLE_COUNT = THREAD_INDEX + 3
+};
+
+typedef struct {
+  Range of[VARIABLE_COUNT];
+} Box;
+
+// Which executions of one access are looked at. A witness chooses the counters of the loops from
+// `first_chosen` on, and with `chooses_thread` the thread too. It must hold whatever the others are.
+typedef struct {
+  Setting *setting;
+  Value marker;
+  Value member; // If it is set, pointers derived from this member array have it as their base.
+  const Loop *loops[LOOP_LIMIT];
+  int loop_count, first_chosen;
+  bool chooses_thread;
+  unsigned read_variables; // One bit for each that an evaluation has looked at.
+  unsigned depth;          // Of the recursion.
+  long effort;
+} Inquiry;
+
+typedef struct Trial {
+  Evaluator evaluator;
+  Inquiry *inquiry;
+  Box box;
+  struct {
+    Value key;
+    Known value;
+  } *values;
+  Memo blocks;
+  // A trial of one iteration of a loop belongs to the trial that asked for it.
+  struct Trial *owner, **iterations[LOOP_LIMIT];
+  int iterated_loop;
+} Trial;
+
+Trial trial_create(Inquiry *inquiry, Box box);
+void trial_destroy(Trial *trial);
+
+Known value_in_trial(Trial *trial, Value value);
+// False only if no execution in the box gets there.
+bool may_reach(Trial *trial, BasicBlock block);
+
+// The box with `counter` for loop number `position`, and any for the loops inside it.
+Box with_counter(Box box, int position, Range counter);
+// The position of `loop` among the inquiry's, or -1.
+int position_of(const Inquiry *inquiry, const Loop *loop);
+// Whether `value` is the same whatever the witness chooses.
+bool is_beyond_choice(const Inquiry *inquiry, Value value);
+
+// Each step of a recursion calls these. The first returns false when it has to give up.
+bool enter_step(Inquiry *inquiry);
+static inline void leave_step(Inquiry *inquiry) { --inquiry->depth; }

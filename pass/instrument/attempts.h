@@ -1,9 +1,0 @@
-// A loop that only reads can be run again. An attempt at it records no faults, and has no calls to get in the
-// optimiser's way. Where a check fails, a quick lookup misses or the loop goes on for very long, the careful
-// copy starts afresh.
-#pragma once
-
-#include "regions.h"
-
-// `from` branches to the region's loop and to its `copy`. Returns the header of the careful loop.
-Block make_attempts(Emitter *emitter, const Region *region, Block from, Block copy);

@@ -1,0 +1,114 @@
+#include "predication.h"
+
+#include "normalize/markers.h"
+
+static bool carries_pointer(Value user) {
+  return LLVMIsAGetElementPtrInst(user) || LLVMIsACastInst(user) || opcode_of(user) == LLVMAnd;
+}
+
+// Address arithmetic on a marker has only constants beside it, so it can all move up to `position`.
+static void collect_accesses(Value pointer, Value position, Value **accesses) {
+  Value *users = users_of(pointer);
+  FOR_EACH(user, users) {
+    if (!carries_pointer(*user)) {
+      arrput(*accesses, *user);
+      continue;
+    }
+    shim_move_before(*user, position);
+    collect_accesses(*user, position, accesses);
+  }
+  arrfree(users);
+}
+
+// Several instructions share a marker only as the pieces of one copy, so they may be brought together:
+// its loads at the first of them, its stores at the last.
+static Value meeting_point(Value *accesses) {
+  Value point = accesses[0];
+  FOR_EACH(access, accesses)
+    if (*access != point && block_of(*access) == block_of(point) &&
+        shim_comes_before(*access, point) == (LLVMIsALoadInst(point) != NULL))
+      point = *access;
+  return point;
+}
+
+// The optimiser must not know the value. It would take `x / 0` for a path that cannot happen, and delete the
+// check that leads there. No two are alike to it, so that their difference is unknown too. ptxas folds them.
+static Value build_hidden_zero(Unit *unit, Type type) {
+  LLVMTypeKind kind = LLVMGetTypeKind(type);
+  if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind) {
+    Value whole = LLVMConstNull(type);
+    bool is_struct = kind == LLVMStructTypeKind;
+    for (unsigned i = 0; i < (is_struct ? LLVMCountStructElementTypes(type) : LLVMGetArrayLength2(type));
+         ++i) {
+      Type part = is_struct ? LLVMStructGetTypeAtIndex(type, i) : LLVMGetElementType(type);
+      whole = LLVMBuildInsertValue(unit->builder, whole, build_hidden_zero(unit, part), i, "");
+    }
+    return whole;
+  }
+  if (kind == LLVMVectorTypeKind) {
+    Value whole = LLVMConstNull(type);
+    for (unsigned i = 0; i < LLVMGetVectorSize(type); ++i)
+      whole = LLVMBuildInsertElement(unit->builder, whole, build_hidden_zero(unit, LLVMGetElementType(type)),
+                                     int32(unit, i), "");
+    return whole;
+  }
+  Value serial = word(unit, ++unit->hidden_zeros);
+  Value zero = minus(unit, CALL(unit, unit->i64, "llvm.nvvm.move.i64", serial), serial);
+  if (kind == LLVMPointerTypeKind) return LLVMBuildIntToPtr(unit->builder, zero, type, "");
+  Type bits = LLVMIntTypeInContext(unit->context, LLVMSizeOfTypeInBits(unit->layout, type));
+  return LLVMBuildBitCast(unit->builder, LLVMBuildIntCast2(unit->builder, zero, bits, true, ""), type, "");
+}
+
+static void give_zero(Unit *unit, Fork fork, Value access, Value marker) {
+  if (LLVMIsAMemIntrinsic(access) && !LLVMIsAMemSetInst(access) && operand(access, 1) == marker) {
+    build_in(unit, fork.rare);
+    LLVMBuildMemSet(unit->builder, operand(access, 0), build_hidden_zero(unit, unit->i8), operand(access, 2),
+                    1);
+  } else if (LLVMGetFirstUse(access)) {
+    build_in(unit, fork.from);
+    Value zero = build_hidden_zero(unit, LLVMTypeOf(access));
+    build_before(unit, LLVMGetFirstInstruction(fork.join));
+    Value phi = build_phi(unit, zero, fork.usual, zero, fork.rare);
+    LLVMReplaceAllUsesWith(access, phi);
+    LLVMSetOperand(phi, 0, access);
+  }
+}
+
+static unsigned guard_kind(Unit *unit) { return metadata_kind(unit, "gpubounds.guard"); }
+
+bool is_guard(Unit *unit, Value branch) { return LLVMGetMetadata(branch, guard_kind(unit)); }
+
+void silence_guard(Value branch) {
+  BasicBlock usual = LLVMGetSuccessor(branch, 0);
+  BasicBlock *sides = predecessors_of(LLVMGetSuccessor(LLVMGetBasicBlockTerminator(usual), 0));
+  LLVMSetSuccessor(branch, 1, shim_split_block(LLVMGetBasicBlockTerminator(sides[sides[0] == usual])));
+  arrfree(sides);
+}
+
+Fork guard_access(Unit *unit, Value marker, Value condition) {
+  Value *accesses = NULL;
+  build_after(unit, marker);
+  Value anchor = LLVMBuildFreeze(unit->builder, condition, "");
+  collect_accesses(marker, anchor, &accesses);
+  Fork fork = build_fork(unit, accesses ? meeting_point(accesses) : anchor, condition);
+  LLVMSetMetadata(LLVMGetBasicBlockTerminator(fork.from), guard_kind(unit),
+                  LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, NULL, 0)));
+  while (arrlen(accesses)) {
+    Value access = arrpop(accesses);
+    shim_move_before(access, LLVMGetBasicBlockTerminator(fork.usual));
+    give_zero(unit, fork, access, marker);
+  }
+  arrfree(accesses);
+  LLVMInstructionEraseFromParent(anchor);
+  remove_marker(marker);
+  build_before(unit, LLVMGetFirstInstruction(fork.rare));
+  return fork;
+}
+
+void allow_after_all(Unit *unit, Fork fork, Value condition) {
+  Value position = LLVMGetNextInstruction(condition);
+  shim_split_block(position);
+  LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(fork.rare));
+  LLVMPositionBuilderAtEnd(unit->builder, fork.rare);
+  LLVMBuildCondBr(unit->builder, condition, fork.usual, block_of(position));
+}

@@ -1,0 +1,149 @@
+#include "inlining.h"
+
+#include "accesses.h"
+#include "field_splitting.h"
+#include "ir/build.h"
+#include "load_hoisting.h"
+#include "markers.h"
+#include "pointers.h"
+#include "select_splitting.h"
+#include "simplify.h"
+
+#include <llvm-c/Comdat.h>
+#include <stdlib.h>
+
+// In instructions. Past these limits a call stays a call, which keeps compile time linear.
+enum { INERT_CALLEE_LIMIT = 100, CALLEE_LIMIT = 20000, CALLER_LIMIT = 60000 };
+
+// A struct that holds the address of another has to come apart first.
+enum { SEPARATION_ROUNDS = 6 };
+
+// These promise what a faulty pointer breaks, and let the optimiser delete checks or lift loads above them.
+static void remove_pointer_promises(Value function_or_call, Type type) {
+  static const char *const promises[] = {"nonnull", "dereferenceable", "dereferenceable_or_null", "noundef",
+                                         "align"};
+  for (unsigned index = 0; index <= LLVMCountParamTypes(type); ++index)
+    for (size_t i = 0; i < sizeof promises / sizeof *promises; ++i) {
+      Value function = LLVMIsAFunction(function_or_call) ? function_or_call : callee_of(function_or_call);
+      if (!attribute_at(function, index, "byval")) remove_attribute(function_or_call, index, promises[i]);
+    }
+}
+
+static void remove_load_promises(const Unit *unit, Value load) {
+  LLVMSetMetadata(load, metadata_kind(unit, "nonnull"), NULL);
+  LLVMSetMetadata(load, metadata_kind(unit, "align"), NULL);
+}
+
+static bool has_pointer_interface(Value function) {
+  for (Value parameter = LLVMGetFirstParam(function); parameter; parameter = LLVMGetNextParam(parameter))
+    if (is_pointer(parameter)) return true;
+  LLVMTypeKind result = LLVMGetTypeKind(LLVMGetReturnType(LLVMGlobalGetValueType(function)));
+  return result == LLVMPointerTypeKind || result == LLVMStructTypeKind;
+}
+
+FlatCopy *flat_callee(FlatCopies *copies, Value call) {
+  FlatCopy *flat = callee_of(call) ? memo_get(&copies->by_function, KEY(callee_of(call))) : NULL;
+  return flat && flat->copy == callee_of(call) ? flat : NULL;
+}
+
+static bool is_inert(Value function) {
+  if (has_pointer_interface(function)) return false;
+  FOR_INSTRUCTIONS(instruction, function) {
+    if (!LLVMIsACallInst(instruction)) continue;
+    Value callee = callee_of(instruction);
+    if (!callee || has_pointer_interface(callee) || !(LLVMGetIntrinsicID(callee) || is_libdevice(callee)))
+      return false;
+  }
+  return true;
+}
+
+static void flatten_call(Unit *unit, FlatCopies *copies, FlatCopy *caller, Value call) {
+  Value callee = callee_of(call);
+  if (is_libdevice(callee)) {
+    // The one-liners include min, max and mul24, which indices are made with.
+    if (LLVMCountBasicBlocks(callee) == 1 && !has_pointer_interface(callee)) shim_inline_call(call);
+    return;
+  }
+  FlatCopy *flat = flat_copy_of(unit, copies, callee);
+  if (flat->is_inert && flat->size > INERT_CALLEE_LIMIT) return;
+  remove_pointer_promises(call, LLVMGetCalledFunctionType(call));
+  LLVMSetOperand(call, LLVMGetNumOperands(call) - 1, flat->copy);
+  flat->is_recursive |= !flat->is_finished;
+  if (flat->is_recursive || flat->size > CALLEE_LIMIT || caller->size > CALLER_LIMIT) return;
+  if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(callee)) || !shim_inline_call(call)) return;
+  flat->is_inlined = true;
+  caller->size += flat->size;
+}
+
+// Gives a kernel's changed by-value parameters a local copy, so that the parameters keep their launch values.
+static void copy_changed_parameters(Unit *unit, Value kernel) {
+  bool copied = false;
+  for (Value parameter = LLVMGetFirstParam(kernel); parameter; parameter = LLVMGetNextParam(parameter)) {
+    Type type = by_value_type(parameter);
+    unsigned index = parameter_index(parameter) + 1;
+    if (!type || is_only_read(parameter)) continue;
+    if (LLVMGetStringAttributeAtIndex(kernel, index, "nvvm.grid_constant", sizeof "nvvm.grid_constant" - 1))
+      continue;
+    LLVMAttributeRef declared = attribute_at(kernel, index, "align");
+    unsigned alignment = declared ? LLVMGetEnumAttributeValue(declared) : 1;
+    Value copy = build_variable(unit, kernel, type);
+    align_variable(copy, alignment);
+    LLVMReplaceAllUsesWith(parameter, copy);
+    build_at_entry(unit, kernel);
+    LLVMBuildMemCpy(unit->builder, copy, alignment, parameter, alignment,
+                    word(unit, LLVMABISizeOfType(unit->layout, type)));
+    copied = true;
+  }
+  if (copied) simplify(unit, kernel);
+}
+
+static Value private_copy(Unit *unit, Value function) {
+  Value copy = shim_clone_function(function, NULL, 0);
+  LLVMSetLinkage(copy, LLVMInternalLinkage);
+  LLVMSetComdat(copy, NULL);
+  remove_attribute(copy, LLVMAttributeFunctionIndex, "optnone");
+  remove_pointer_promises(copy, LLVMGlobalGetValueType(copy));
+  FOR_INSTRUCTIONS(instruction, copy)
+    if (LLVMIsALoadInst(instruction) && is_pointer(instruction)) remove_load_promises(unit, instruction);
+  return copy;
+}
+
+FlatCopy *flat_copy_of(Unit *unit, FlatCopies *copies, Value function) {
+  FlatCopy *flat = memo_get(&copies->by_function, KEY(function));
+  if (flat) return flat;
+  flat = calloc(1, sizeof *flat);
+  *flat = (FlatCopy){.original = function, .copy = private_copy(unit, function)};
+  arrput(copies->all, flat);
+  memo_set(&copies->by_function, KEY(function), flat);
+  memo_set(&copies->by_function, KEY(flat->copy), flat);
+
+  mark_accesses(unit, flat->copy);
+  Value *calls = NULL;
+  FOR_INSTRUCTIONS(instruction, flat->copy)
+    if (callee_of(instruction) && !LLVMIsDeclaration(callee_of(instruction))) arrput(calls, instruction);
+  FOR_EACH(call, calls) flatten_call(unit, copies, flat, *call);
+  arrfree(calls);
+
+  simplify(unit, flat->copy);
+  if (is_kernel(function)) copy_changed_parameters(unit, flat->copy);
+  for (int round = 0; is_kernel(function) && round < SEPARATION_ROUNDS && separate_fields(unit, flat->copy);
+       ++round)
+    simplify(unit, flat->copy);
+  if (is_kernel(function) && split_chosen_accesses(unit, flat->copy)) simplify(unit, flat->copy);
+  if (is_kernel(function))
+    hoist_invariant_reads(unit, flat->copy, !attribute_at(function, LLVMAttributeFunctionIndex, "optnone"));
+  flat->size = instruction_count(flat->copy);
+  flat->is_inert = !flat->is_recursive && is_inert(flat->copy);
+  flat->is_finished = true;
+  return flat;
+}
+
+void delete_flat_copies(FlatCopies *copies) {
+  FOR_EACH(flat, copies->all) shim_delete_body((*flat)->copy);
+  FOR_EACH(flat, copies->all) {
+    LLVMDeleteFunction((*flat)->copy);
+    free(*flat);
+  }
+  arrfree(copies->all);
+  hmfree(copies->by_function);
+}

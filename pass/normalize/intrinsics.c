@@ -1,0 +1,106 @@
+#include "intrinsics.h"
+
+#include "common/site.h"
+#include "inline_ptx.h"
+#include "ir/build.h"
+#include "markers.h"
+#include "pointers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void mark_fixed(Unit *unit, Value call, unsigned index, uint32_t width, uint32_t flags) {
+  mark_operand(unit, call, index, (AccessShape){word(unit, width), width, flags});
+}
+
+// llvm.nvvm.cp.async.{ca,cg}.shared.global.SIZE[.s], where .s gives a shorter source length.
+static void mark_async_copy(Unit *unit, Value call, const char *size) {
+  uint32_t width = strtoul(size, NULL, 10);
+  mark_operand(
+      unit, call, 1,
+      (AccessShape){LLVMGetNumArgOperands(call) > 2 ? operand(call, 2) : word(unit, width), width, 0});
+  mark_fixed(unit, call, 0, width, SITE_WRITES);
+}
+
+// llvm.nvvm.wmma.mMnNkK.{load,store}.{a,b,c,d}.{row,col}.stride.TYPE. The whole warp passes one pointer.
+static void mark_matrix(Unit *unit, Value call, const char *shape) {
+  char *rest = NULL;
+  uint64_t m = strtoul(shape + 1, &rest, 10);
+  uint64_t n = strtoul(rest + 1, &rest, 10);
+  uint64_t k = strtoul(rest + 1, &rest, 10);
+  uint64_t rows = strstr(rest, ".b.") ? k : m;
+  uint64_t columns = strstr(rest, ".a.") ? k : n;
+  bool is_row_major = strstr(rest, ".row.");
+  uint64_t bits = strtoul(strpbrk(rest, "0123456789"), NULL, 10);
+
+  build_before(unit, call);
+  Value stride = LLVMBuildZExt(unit->builder, operand(call, LLVMGetNumArgOperands(call) - 1), unit->i64, "");
+  Value elements =
+      plus(unit, LLVMBuildMul(unit->builder, stride, word(unit, (is_row_major ? rows : columns) - 1), ""),
+           word(unit, is_row_major ? columns : rows));
+  Value width = bits < 8 ? LLVMBuildUDiv(unit->builder, elements, word(unit, 8 / bits), "")
+                         : LLVMBuildMul(unit->builder, elements, word(unit, bits / 8), "");
+  mark_operand(unit, call, 0,
+               (AccessShape){width, bits < 8 ? 1 : bits / 8, starts_with(rest, ".store") ? SITE_WRITES : 0});
+}
+
+// Maps the whole variable instead of an address in it, so that the result has the variable's bounds.
+static void map_whole_variable(Unit *unit, Value call) {
+  Value address = operand(call, 0);
+  Value *roots = roots_of(address, false);
+  if (arrlen(roots) == 1 && LLVMIsAGlobalVariable(roots[0]) &&
+      address_space(roots[0]) == ADDRESS_SPACE_SHARED) {
+    build_before(unit, call);
+    Value offset = minus(unit, build_address(unit, address), build_address(unit, roots[0]));
+    Value start =
+        CALL(unit, unit->pointer, callee_name(call), build_generic(unit, roots[0]), operand(call, 1));
+    replace_and_erase(call, LLVMBuildGEP2(unit->builder, unit->i8, start, &offset, 1, ""));
+  }
+  arrfree(roots);
+}
+
+static const char *after(const char *text, const char *prefix) {
+  return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
+static bool only_names_memory(const char *name) {
+  static const char *const prefixes[] = {"isspacep.",      "mapa",     "getctarank", "prefetch",
+                                         "applypriority.", "discard.", "reflect",    "texsurf."};
+  for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; ++i)
+    if (starts_with(name, prefixes[i])) return true;
+  return false;
+}
+
+// Returns why the intrinsic stays unchecked, or null.
+static const char *mark_intrinsic(Unit *unit, Value call, const char *name) {
+  bool takes_pointer = false;
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); ++i) takes_pointer |= is_pointer(operand(call, i));
+  if (!takes_pointer || only_names_memory(name)) return NULL;
+  if (starts_with(name, "atomic."))
+    mark_fixed(unit, call, 0, LLVMStoreSizeOfType(unit->layout, LLVMTypeOf(call)), SITE_WRITES | SITE_ATOMIC);
+  else if (starts_with(name, "ldu."))
+    mark_fixed(unit, call, 0, LLVMStoreSizeOfType(unit->layout, LLVMTypeOf(call)), 0);
+  else if (starts_with(name, "cp.async.c"))
+    mark_async_copy(unit, call, strpbrk(name, "0123456789"));
+  else if (starts_with(name, "wmma.m") && strstr(name, ".stride."))
+    mark_matrix(unit, call, after(name, "wmma."));
+  else
+    return "other threads wait for this instruction, so it cannot be dropped";
+  return NULL;
+}
+
+UncheckedAccess *mark_special_accesses(Unit *unit, Value function) {
+  UncheckedAccess *unchecked = NULL;
+  FOR_INSTRUCTIONS(instruction, function) {
+    const char *intrinsic = after(callee_name(instruction), "llvm.nvvm.");
+    const char *reason = NULL;
+    if (is_cluster_mapping(instruction))
+      map_whole_variable(unit, instruction);
+    else if (intrinsic)
+      reason = mark_intrinsic(unit, instruction, intrinsic);
+    else if (assembly_of(instruction))
+      reason = mark_inline_ptx(unit, instruction);
+    if (reason) arrput(unchecked, ((UncheckedAccess){instruction, reason}));
+  }
+  return unchecked;
+}

@@ -1,0 +1,39 @@
+// The state that the analysis of one flat function shares.
+#pragma once
+
+#include "ir/unit.h"
+#include "polynomials.h"
+
+typedef struct {
+  Unit *unit;
+  Value function;
+  Flow *flow;
+  Program program;
+  Algebra algebra;
+  unsigned depth;      // Of the recursion through values, which is cut off before it overflows the stack.
+  unsigned open_cases; // How many case splits enclose the present question.
+  long effort;         // Each access adds to it and each search spends it, which keeps the time linear.
+  Memo values, symbols, roots, guards, ranges;
+} Analysis;
+
+Analysis analysis_create(Unit *unit, Value function);
+void analysis_destroy(Analysis *analysis);
+
+static inline Node constant(Analysis *analysis, Range range) {
+  return node_constant(&analysis->program, range);
+}
+static inline Node apply(Analysis *analysis, RangeOp op, Node a, Node b) {
+  return node_apply(&analysis->program, op, a, b);
+}
+static inline Poly number(Analysis *analysis, int64_t value) {
+  return poly_constant(&analysis->algebra, value);
+}
+static inline Poly sum(Analysis *analysis, Poly a, Poly b) { return poly_add(&analysis->algebra, a, b); }
+static inline Poly difference(Analysis *analysis, Poly a, Poly b) {
+  return poly_subtract(&analysis->algebra, a, b);
+}
+
+// Zero if `node` stays within `limits`, else unbounded.
+static inline Node require(Analysis *analysis, Node node, Range limits) {
+  return apply(analysis, RANGE_WITHIN, node, constant(analysis, limits));
+}

@@ -1,0 +1,112 @@
+#include "range_program.h"
+
+enum { TRIAL_LEAST = 16, TRIAL_GREATEST = 32, TRIAL_SHIFT = 8, TRIAL_REACH = 1 << 30 };
+
+static Node add_node(Program *program, MemoKey key, NodeInfo info) {
+  if (!memo_has(&program->known, key)) {
+    memo_set_number(&program->known, key, arrlenu(program->nodes));
+    arrput(program->nodes, info);
+  }
+  return memo_number(&program->known, key);
+}
+
+Program program_create(void) {
+  // The limits of a launch on every GPU that CUDA supports.
+  static const Range limits[PLAN_LAUNCH_SLOTS] = {{1, INT32_MAX}, {1, UINT16_MAX}, {1, UINT16_MAX}, {1, 1024},
+                                                  {1, 1024},      {1, 64},         {0, INT32_MAX}};
+  Program program = {0};
+  for (int slot = 0; slot < PLAN_LAUNCH_SLOTS; ++slot) {
+    bool is_depth = slot == PLAN_GRID + 2 || slot == PLAN_BLOCK + 2;
+    add_node(&program, KEY(NODE_LAUNCH_VALUE, slot),
+             (NodeInfo){.kind = NODE_LAUNCH_VALUE,
+                        .is_exact = true,
+                        .any = limits[slot],
+                        .trial = is_depth ? (Range){1, 2} : (Range){4, 8}});
+  }
+  return program;
+}
+
+void program_destroy(Program *program) {
+  arrfree(program->nodes);
+  hmfree(program->known);
+}
+
+Node node_constant(Program *program, Range range) {
+  if (range_is_empty(range)) range = RANGE_EMPTY;
+  return add_node(
+      program, KEY(NODE_CONSTANT, range.lo, range.hi),
+      (NodeInfo){.kind = NODE_CONSTANT, .is_exact = range_is_single(range), .any = range, .trial = range});
+}
+
+Node node_argument(Program *program, PlanArgument argument, Range range) {
+  Range trial = range.hi < TRIAL_GREATEST ? range : (Range){TRIAL_LEAST, TRIAL_GREATEST};
+  return add_node(
+      program, KEY(NODE_ARGUMENT, argument.parameter, argument.offset, argument.size),
+      (NodeInfo){
+          .kind = NODE_ARGUMENT, .is_exact = true, .argument = argument, .any = range, .trial = trial});
+}
+
+Node node_loose(Program *program, Node a) {
+  return add_node(
+      program, KEY(NODE_STEP, RANGE_HULL, a, a),
+      (NodeInfo){
+          .kind = NODE_STEP, .step = {RANGE_HULL, a, a}, .any = program->nodes[a].any, .trial = RANGE_ALL});
+}
+
+static bool is_constant(NodeInfo node, Range range) {
+  return node.kind == NODE_CONSTANT && node.any.lo == range.lo && node.any.hi == range.hi;
+}
+
+// Whether `a op b` is `a`.
+static bool leaves_unchanged(RangeOp op, NodeInfo a, NodeInfo b) {
+  switch (op) {
+  case RANGE_ADD:
+  case RANGE_SUBTRACT: return is_constant(b, RANGE_ZERO);
+  case RANGE_MULTIPLY:
+  case RANGE_FACTOR: return is_constant(b, range_of(1));
+  case RANGE_MEET: return b.kind == NODE_CONSTANT && range_contains(b.any, a.any);
+  case RANGE_HULL: return range_is_empty(b.any);
+  case RANGE_GIVEN: return b.kind == NODE_CONSTANT && !range_is_empty(b.any);
+  default: return false;
+  }
+}
+
+Node node_apply(Program *program, RangeOp op, Node a, Node b) {
+  NodeInfo first = program->nodes[a];
+  NodeInfo second = program->nodes[b];
+  bool commutes = op == RANGE_ADD || op == RANGE_MULTIPLY || op == RANGE_MEET || op == RANGE_HULL;
+  if (leaves_unchanged(op, first, second) ||
+      (a == b && (op == RANGE_MEET || op == RANGE_HULL || op == RANGE_GIVEN)))
+    return a;
+  if (commutes && leaves_unchanged(op, second, first)) return b;
+  if (commutes && a > b) return node_apply(program, op, b, a);
+
+  Range any = range_apply(op, first.any, second.any);
+  // A launch can narrow the limits of WITHIN too, so only constant ones are final.
+  bool is_settled = op == RANGE_WITHIN && second.kind == NODE_CONSTANT && range_is_single(any);
+  if (op == RANGE_WITHIN && second.kind != NODE_CONSTANT) any = RANGE_ALL;
+  if (is_settled || range_is_empty(any) || (first.kind == NODE_CONSTANT && second.kind == NODE_CONSTANT))
+    return node_constant(program, any);
+  bool is_exact =
+      first.is_exact && (op == RANGE_MEET || op == RANGE_WITHIN || (second.is_exact && op != RANGE_HULL));
+  if (op == RANGE_SHIFT && second.is_exact) second.trial = range_of(TRIAL_SHIFT);
+  // A condition on the launch alone, such as `end >= begin`, holds in the launches that programs really make.
+  Range trial = op == RANGE_WITHIN && is_exact ? RANGE_ZERO : range_apply(op, first.trial, second.trial);
+  // Code that the trial launch would not reach still needs a prediction.
+  if (range_is_empty(trial))
+    trial = op == RANGE_MEET && !node_is_predictable(program, a) ? second.trial : first.trial;
+  // `threadIdx.x + end - begin` is unsigned, and goes below zero in the trial only.
+  bool hopes = op == RANGE_WITHIN && !range_is_single(trial) && node_is_predictable(program, a) &&
+               !range_is_empty(range_apply(RANGE_MEET, first.trial, second.trial));
+  return add_node(program, KEY(NODE_STEP, op, a, b),
+                  (NodeInfo){.kind = NODE_STEP,
+                             .step = {op, a, b},
+                             .is_exact = is_exact,
+                             .is_hopeful = hopes || first.is_hopeful || second.is_hopeful,
+                             .any = any,
+                             .trial = hopes ? RANGE_ZERO : trial});
+}
+
+bool node_is_predictable(const Program *program, Node node) {
+  return range_contains((Range){-TRIAL_REACH, TRIAL_REACH}, program->nodes[node].trial);
+}

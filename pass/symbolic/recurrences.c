@@ -1,0 +1,146 @@
+#include "recurrences.h"
+
+#include "normalize/pointers.h"
+#include "roots.h"
+#include "translation.h"
+
+enum { CHAIN_LIMIT = 64 };
+
+const Loop *loop_headed_by(const Analysis *analysis, BasicBlock block) {
+  const Loop *loop = shim_loop_of(analysis->flow, block);
+  return loop && shim_loop_header(loop) == block ? loop : NULL;
+}
+
+Poly counter_of(Analysis *analysis, const Loop *loop) {
+  MemoKey key = KEY(SYMBOL_COUNTER, loop);
+  if (!memo_has(&analysis->symbols, key))
+    memo_set(&analysis->symbols, key,
+             poly_new_symbol(&analysis->algebra,
+                             (Symbol){.kind = SYMBOL_COUNTER, .loop = loop, .limits = RANGE_NATURAL}));
+  return memo_get(&analysis->symbols, key);
+}
+
+// The one value that a header's phi gets from inside the loop, or from outside. Null if there are several.
+static Value only_incoming(Value phi, const Loop *loop, bool from_inside) {
+  Value found = NULL;
+  for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i) {
+    if (shim_loop_contains(loop, LLVMGetIncomingBlock(phi, i)) != from_inside) continue;
+    if (found && found != LLVMGetIncomingValue(phi, i)) return NULL;
+    found = LLVMGetIncomingValue(phi, i);
+  }
+  return found;
+}
+
+// Whether `value` is `phi` plus something, and if so what. `budget` bounds the search.
+static bool find_step(Analysis *analysis, Value value, Value phi, Poly *step, int *budget) {
+  if (value == phi) return true;
+  if (--*budget < 0) return false;
+  LLVMOpcode opcode = opcode_of(value);
+  if (is_pointer(value)) {
+    if (!derived_from(value) || !find_step(analysis, derived_from(value), phi, step, budget)) return false;
+    if (opcode == LLVMGetElementPtr) *step = sum(analysis, *step, displacement_of(analysis, value));
+    return true;
+  }
+  // `i += wide` goes through the wider type and back, which changes nothing modulo the phi's width.
+  if (opcode == LLVMTrunc || opcode == LLVMSExt || opcode == LLVMZExt)
+    return bits_of(value) >= bits_of(phi) && find_step(analysis, operand(value, 0), phi, step, budget);
+  for (int side = 0; side < (opcode == LLVMAdd ? 2 : opcode == LLVMSub); ++side) {
+    if (!find_step(analysis, operand(value, side), phi, step, budget)) continue;
+    Poly other = poly_of(analysis, operand(value, 1 - side));
+    *step = opcode == LLVMAdd ? sum(analysis, *step, other) : difference(analysis, *step, other);
+    return true;
+  }
+  return false;
+}
+
+static Poly geometric(Analysis *analysis, Value phi, const Loop *loop, Value first, Value next) {
+  int64_t amount = 0;
+  LLVMOpcode opcode = opcode_of(next);
+  if (!LLVMIsABinaryOperator(next)) return opaque_poly(analysis, phi);
+  int side = opcode == LLVMMul && operand(next, 1) == phi;
+  if (operand(next, side) != phi || !constant_value(operand(next, 1 - side), &amount) || amount < 1 ||
+      amount >= bits_of(phi) - 1)
+    return opaque_poly(analysis, phi);
+  bool shifts = opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr;
+  Range limits = signed_limits(bits_of(phi));
+  Symbol symbol = {.kind = SYMBOL_SHRINKING,
+                   .loop = loop,
+                   .limits = bits_of(phi) < 64 ? limits : RANGE_ALL,
+                   .operand_limits = {0, limits.hi},
+                   .operands = {signed_poly_of(analysis, first),
+                                number(analysis, shifts ? INT64_C(1) << amount : amount)}};
+  switch (opcode) {
+  case LLVMShl:
+  case LLVMMul: symbol.kind = SYMBOL_GROWING; break;
+  case LLVMAShr:
+  case LLVMSDiv: symbol.operand_limits = limits; break;
+  case LLVMLShr:
+  case LLVMUDiv: break;
+  default: return opaque_poly(analysis, phi);
+  }
+  return poly_new_symbol(&analysis->algebra, symbol);
+}
+
+static bool is_built_from(Value value, Value phi) {
+  if (LLVMIsACastInst(value)) return is_built_from(operand(value, 0), phi);
+  return value == phi ||
+         (opcode_of(value) == LLVMAdd && (operand(value, 0) == phi || operand(value, 1) == phi));
+}
+
+static bool is_tested_in_header(Value phi) {
+  Value branch = LLVMGetBasicBlockTerminator(block_of(phi));
+  Value test = LLVMIsABranchInst(branch) && LLVMIsConditional(branch) ? LLVMGetCondition(branch) : NULL;
+  return LLVMIsAICmpInst(test) &&
+         (is_built_from(operand(test, 0), phi) || is_built_from(operand(test, 1), phi));
+}
+
+// The loop's test says nothing of a counter whose factor varies, so it has to limit the variable itself.
+static Poly rising(Analysis *analysis, Value phi, const Loop *loop, Value first, Poly step) {
+  Range limits = signed_limits(bits_of(phi));
+  return poly_new_symbol(&analysis->algebra, (Symbol){.kind = SYMBOL_RISING,
+                                                      .loop = loop,
+                                                      .limits = bits_of(phi) < 64 ? limits : RANGE_ALL,
+                                                      .operand_limits = {0, limits.hi},
+                                                      .operands = {signed_poly_of(analysis, first),
+                                                                   as_signed(analysis, step, bits_of(phi))}});
+}
+
+static Poly translate_recurrence(Analysis *analysis, Value phi, const Loop *loop) {
+  Value first = only_incoming(phi, loop, false);
+  Value next = only_incoming(phi, loop, true);
+  if (!first || !next) return opaque_poly(analysis, phi);
+  Poly step = NULL;
+  int budget = CHAIN_LIMIT;
+  if (!find_step(analysis, next, phi, &step, &budget)) return geometric(analysis, phi, loop, first, next);
+  if (varies_in(analysis, step, loop)) return opaque_poly(analysis, phi);
+  if (!poly_is_uniform(step) && is_integer(phi) && is_tested_in_header(phi))
+    return rising(analysis, phi, loop, first, step);
+  return sum(analysis, poly_of(analysis, first), product(analysis, step, counter_of(analysis, loop)));
+}
+
+Value merge_behind(Analysis *analysis, Value pointer) {
+  while (derived_from(pointer)) pointer = derived_from(pointer);
+  if (!LLVMIsAPHINode(pointer)) return NULL;
+  const Loop *loop = loop_headed_by(analysis, block_of(pointer));
+  if (!loop) return pointer;
+  Value first = only_incoming(pointer, loop, false);
+  Value next = only_incoming(pointer, loop, true);
+  while (next && derived_from(next)) next = derived_from(next);
+  return first && next == pointer ? merge_behind(analysis, first) : NULL;
+}
+
+Poly translate_phi(Analysis *analysis, Value phi) {
+  const Loop *loop = loop_headed_by(analysis, block_of(phi));
+  if (loop) return translate_recurrence(analysis, phi, loop);
+  // A read that was hoisted from a loop.
+  if (is_integer(phi) && LLVMIsPoison(operand(phi, LLVMCountIncoming(phi) - 1)))
+    return opaque_poly(analysis, phi);
+  Value root = is_pointer(phi) ? single_root(analysis, phi) : NULL;
+  Poly start = root ? poly_of(analysis, root) : NULL;
+  Symbol symbol = {.kind = SYMBOL_MERGE, .value = phi, .operands = {start}, .limits = RANGE_EMPTY};
+  for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i)
+    symbol.limits = range_apply(
+        RANGE_HULL, symbol.limits,
+        poly_limits(difference(analysis, poly_of(analysis, LLVMGetIncomingValue(phi, i)), start)));
+  return sum(analysis, start, poly_new_symbol(&analysis->algebra, symbol));
+}

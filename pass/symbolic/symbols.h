@@ -1,0 +1,22 @@
+// Makes the symbols of polynomials, so that equal computations share one.
+#pragma once
+
+#include "analysis.h"
+
+Range signed_limits(unsigned bits);
+Range unsigned_limits(unsigned bits);
+
+Poly leaf(Analysis *analysis, Node node, bool is_uniform);
+Poly wrap(Analysis *analysis, Poly value, Range limits);
+Poly operation(Analysis *analysis, RangeOp op, Poly a, Poly b, Range operand_limits);
+Poly product(Analysis *analysis, Poly a, Poly b);
+
+// A machine integer equals its polynomial only modulo 2^bits. These give what it is when read with or
+// without a sign. They assume nothing: where it may have wrapped, the result holds a wrap symbol.
+Poly as_signed(Analysis *analysis, Poly value, unsigned bits);
+Poly as_unsigned(Analysis *analysis, Poly value, unsigned bits);
+
+// Whether `value` can change while `loop` runs.
+bool varies_in(Analysis *analysis, Poly value, const Loop *loop);
+
+Poly without_wraps(Analysis *analysis, Poly value);

@@ -1,0 +1,13 @@
+// Bounds the variables of a loop by its exit tests.
+#pragma once
+
+#include "guards.h"
+
+// The range of a counter, or of a shrinking or growing variable, whenever its loop's header runs.
+Node range_at_header(Analysis *analysis, const Symbol *symbol);
+
+// Adds to a loop's test `i != end` that `i < end`, where `i` is sure to meet `end`.
+void sharpen_loop_test(Analysis *analysis, BasicBlock from, BasicBlock to, Outcome *outcome);
+
+// Whether a test that every iteration passes steps toward a limit, whatever memory holds.
+bool is_counted_loop(Analysis *analysis, const Loop *loop);
