@@ -126,6 +126,10 @@ void ClangCompiler::read_option(llvm::StringRef option) {
             "'");
   } else if (option.consume_front("ignorelist=")) {
     read_ignore_list(option);
+  } else if (option.consume_front("disable=")) {
+    disabled_steps = strdup(option.str().c_str());
+  } else if (option.consume_front("dump=")) {
+    dumped_steps = strdup(option.str().c_str());
   } else if (option == "embedded") {
     makes_module = false;
   } else if (option.consume_front("records=")) {

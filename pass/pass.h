@@ -47,6 +47,7 @@ struct Compiler {
   const char *records_path; // If it is set, findings go there instead of becoming warnings.
   bool lists_unchecked;
   bool explains;
+  const char *disabled_steps, *dumped_steps; // Names from pipeline.c, with commas between them. Or null.
   void (*warn)(const Compiler *compiler, const Location *location, const char *text);
   void (*note)(const Compiler *compiler, const Location *location, const char *text);
   void (*remark)(const Compiler *compiler, const Location *location, const char *text);
