@@ -66,7 +66,7 @@ static size_t count_loaded_roots(Subject *subject) {
   FOR_EACH(access, subject->accesses) {
     Value *roots = roots_of(access->marker, false);
     FOR_EACH(root, roots)
-      if (root_kind(&subject->analysis, *root) == ROOT_LOADED) memo_add(&loaded, KEY(*root));
+      if (root_kind(subject->analysis.roots, *root) == ROOT_LOADED) memo_add(&loaded, KEY(*root));
     arrfree(roots);
   }
   size_t count = hmlenu(loaded);

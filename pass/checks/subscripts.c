@@ -15,7 +15,7 @@ bool find_index_form(Analysis *analysis, const Access *access, IndexForm *form) 
   if (!checks_only_object(access) || !constant_value(access->shape.width, &width) || width <= 0 ||
       width > INT32_MAX)
     return false;
-  RootKind kind = root_kind(analysis, access->object.root);
+  RootKind kind = root_kind(analysis->roots, access->object.root);
   if (kind != ROOT_ARGUMENT && kind != ROOT_VARIABLE) return false;
   GepTerm variable = {0};
   unsigned variables = 0;

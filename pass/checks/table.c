@@ -33,13 +33,13 @@ static Node span_of(Analysis *analysis, const Access *access, Poly offset, const
 
 static Check decide_bounds(Analysis *analysis, const Access *access, Value root, const Guard *guard) {
   Check check = {.stage = DECIDED_ON_DEVICE, .root = root};
-  RootKind kind = root_kind(analysis, root);
+  RootKind kind = root_kind(analysis->roots, root);
   uint64_t size = kind == ROOT_MEMBER ? member_size(root) : 0;
   if (kind == ROOT_LOADED || kind == ROOT_CONSTANT ||
       (kind == ROOT_VARIABLE && !variable_size(analysis->unit, root, &size)))
     return check;
 
-  Poly offset = offset_from(analysis, access->marker, root);
+  Poly offset = check.offset = offset_from(analysis, access->marker, root);
   Node span = span_of(analysis, access, offset, guard);
   bool is_promising = node_is_predictable(&analysis->program, span) && !has_unread_guard(offset, guard);
   check.is_doubtful = is_doubtful(offset, guard) || analysis->program.nodes[span].is_hopeful;
@@ -65,7 +65,7 @@ static Check decide_bounds(Analysis *analysis, const Access *access, Value root,
 static bool are_all_arguments(Analysis *analysis, Value pointer) {
   Value *roots = roots_of(pointer, false);
   bool are_arguments = roots;
-  FOR_EACH(root, roots) are_arguments &= root_kind(analysis, *root) == ROOT_ARGUMENT;
+  FOR_EACH(root, roots) are_arguments &= root_kind(analysis->roots, *root) == ROOT_ARGUMENT;
   arrfree(roots);
   return are_arguments;
 }
@@ -78,7 +78,7 @@ static Check decide_merged_bounds(Analysis *analysis, const Access *access, cons
   Node starts = constant(analysis, RANGE_EMPTY);
   for (unsigned i = 0; i < LLVMCountIncoming(merge); ++i) {
     Value incoming = LLVMGetIncomingValue(merge, i);
-    Value root = single_root(analysis, incoming);
+    Value root = single_root(analysis->roots, incoming);
     if (!root || LLVMIsUndef(root)) return check;
     const Guard *edge = guard_of_edge(analysis, LLVMGetIncomingBlock(merge, i), block_of(merge));
     starts =
@@ -98,7 +98,7 @@ static Check decide_alignment(Analysis *analysis, const Access *access, const Gu
   Value root = access->object.root;
   Check check = {.stage = DECIDED_AT_COMPILE_TIME, .root = root};
   if (access->shape.alignment == 1) return check;
-  RootKind kind = root                                        ? root_kind(analysis, root)
+  RootKind kind = root                                        ? root_kind(analysis->roots, root)
                   : access->object.stage == DECIDED_AT_LAUNCH ? ROOT_ARGUMENT
                                                               : ROOT_LOADED;
   if (kind == ROOT_LOADED) return (Check){.stage = DECIDED_ON_DEVICE, .root = root};
@@ -130,16 +130,17 @@ static Access decide(Analysis *analysis, Value marker, unsigned position) {
   if (LLVMIsNull(access.shape.width) || access.is_exempt) return access;
   long share = analysis->unit->compiler->only_warns ? EFFORT_PER_WARNED_ACCESS : EFFORT_PER_ACCESS;
   analysis->effort = (analysis->effort > 0 ? analysis->effort : 0) + share;
-  const Guard *guard = guard_of_block(analysis, block_of(marker));
+  const Guard *guard = access.guard = guard_of_block(analysis, block_of(marker));
   access.reach = where_reached(analysis, constant(analysis, RANGE_ZERO), guard);
   inspect_roots(&access);
-  Value root = single_root(analysis, marker);
+  Value root = single_root(analysis->roots, marker);
   access.object =
       root ? decide_bounds(analysis, &access, root, guard) : decide_merged_bounds(analysis, &access, guard);
   if (access.may_be_out_of_scope) access.object.stage = DECIDED_ON_DEVICE;
   access.alignment = decide_alignment(analysis, &access, guard);
-  Value member = enclosing_member(analysis, marker);
-  for (int i = 0; member && i < MEMBER_NESTING_LIMIT; ++i, member = enclosing_member(analysis, member))
+  access.alignment.property = PROPERTY_ALIGNMENT;
+  Value member = enclosing_member(analysis->roots, marker);
+  for (int i = 0; member && i < MEMBER_NESTING_LIMIT; ++i, member = enclosing_member(analysis->roots, member))
     access.members[i] = decide_bounds(analysis, &access, member, guard);
   return access;
 }

@@ -2,29 +2,43 @@
 #pragma once
 
 #include "normalize/markers.h"
-#include "symbolic/roots.h"
+#include "symbolic/guards.h"
 
 typedef enum { DECIDED_AT_COMPILE_TIME, DECIDED_AT_LAUNCH, DECIDED_ON_DEVICE } Stage;
 
+typedef enum { PROPERTY_BOUNDS, PROPERTY_ALIGNMENT } Property;
+
 typedef struct {
+  Property property;
   Stage stage;
   bool is_doubtful; // It rests on more than sums of indices and counters, so a correct launch may fail it.
-  Value root;       // Null if the pointer can have several.
+  Value root;       // The object or the member array. Null if the pointer can have several.
+  Poly offset;      // From the root. Only set where `span` is.
   Node span;        // The bytes touched, relative to the root.
-  Node
-      verdict; // Zero or empty if the check passes. The span of an argument is judged by the runtime instead.
+  // Zero or empty if the check passes. The span of an argument is judged by the runtime instead.
+  Node verdict;
 } Check;
 
-enum { MEMBER_NESTING_LIMIT = 2 };
+enum { MEMBER_NESTING_LIMIT = 2, CHECKS_PER_ACCESS = 2 + MEMBER_NESTING_LIMIT };
 
 typedef struct {
   Value marker;
   AccessShape shape;
-  Check object, alignment, members[MEMBER_NESTING_LIMIT];
-  Node reach; // Empty if no thread runs the access.
+  union {
+    struct {
+      Check alignment, object, members[MEMBER_NESTING_LIMIT];
+    };
+    Check checks[CHECKS_PER_ACCESS];
+  };
+  const Guard *guard; // What holds wherever the access runs.
+  Node reach;         // Empty if no thread runs the access.
   unsigned position, loop_depth;
   bool may_be_out_of_scope, is_exempt;
 } Access;
+
+#define FOR_CHECKS(check, access)                                                                            \
+  for (__typeof__(&(access)->object) check = (access)->checks; check < (access)->checks + CHECKS_PER_ACCESS; \
+       ++check)
 
 // Returns a new array with one element for each marker in the function.
 // With `is_cautious`, the doubtful checks are left to the device.

@@ -22,7 +22,7 @@ static const char *explanation(Analysis *analysis, const Access *access) {
   if (access->may_be_out_of_scope) return "is checked on the device: the variable's scope may have ended";
   if (!access->object.root && has_several_roots(access->marker))
     return "is checked on the device: the pointer can lead into several objects";
-  if (!access->object.root || root_kind(analysis, access->object.root) == ROOT_LOADED)
+  if (!access->object.root || root_kind(analysis->roots, access->object.root) == ROOT_LOADED)
     return "is checked on the device: the pointer is read from memory or made from an integer";
   if (access->object.stage == DECIDED_ON_DEVICE)
     return "is checked on the device: the launch does not bound its index";

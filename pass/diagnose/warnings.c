@@ -68,7 +68,7 @@ static bool fits_argument(Setting *setting, Check check) {
 // The ranges that decide the checks also clear most accesses here, so that few need a search.
 static bool is_suspect(Setting *setting, Check check, bool is_alignment) {
   if (check.stage == DECIDED_AT_COMPILE_TIME) return false;
-  RootKind kind = check.root ? root_kind(setting->analysis, check.root) : ROOT_LOADED;
+  RootKind kind = check.root ? root_kind(setting->analysis->roots, check.root) : ROOT_LOADED;
   if (kind == ROOT_ARGUMENT && !argument_in_setting(setting, check.root)) return false;
   if (kind == ROOT_ARGUMENT && !is_alignment) return !fits_argument(setting, check);
   return kind == ROOT_LOADED || kind == ROOT_CONSTANT || !is_proven(setting, check.verdict);

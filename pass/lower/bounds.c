@@ -34,7 +34,7 @@ Value build_variable_size(Unit *unit, Value root) {
 }
 
 static bool is_in_place(Emitter *emitter, Value root) {
-  RootKind kind = root_kind(emitter->analysis, root);
+  RootKind kind = root_kind(emitter->analysis->roots, root);
   return kind == ROOT_VARIABLE || kind == ROOT_MEMBER || kind == ROOT_DYNAMIC_SHARED;
 }
 
@@ -84,8 +84,8 @@ static bool is_link(Value root) {
 
 // Whether each iteration takes `root` from another place in an argument: an array of blocks, most often.
 static bool is_from_array(Analysis *analysis, Value root, const Loop *loop) {
-  Value array = LLVMIsALoadInst(root) ? single_root(analysis, operand(root, 0)) : NULL;
-  return array && root_kind(analysis, array) == ROOT_ARGUMENT &&
+  Value array = LLVMIsALoadInst(root) ? single_root(analysis->roots, operand(root, 0)) : NULL;
+  return array && root_kind(analysis->roots, array) == ROOT_ARGUMENT &&
          varies_in(analysis, poly_of(analysis, operand(root, 0)), loop);
 }
 
@@ -157,7 +157,7 @@ static BoundsValues bounds_in_place(Emitter *emitter, Value root, Space space) {
 
 BoundsValues bounds_of(Emitter *emitter, Value pointer, Value position) {
   Unit *unit = emitter->unit;
-  Value root = single_root(emitter->analysis, pointer);
+  Value root = single_root(emitter->analysis->roots, pointer);
   while (derived_from(pointer)) pointer = derived_from(pointer);
   if (root) pointer = root;
   const BoundsValues *known = memo_get(&emitter->bounds, KEY(pointer));
@@ -204,7 +204,7 @@ Value build_displacement(Unit *unit, Value pointer, Value root) {
 
 Placement place_access(Emitter *emitter, Value marker, Value root) {
   Unit *unit = emitter->unit;
-  Value object = single_root(emitter->analysis, marker);
+  Value object = single_root(emitter->analysis->roots, marker);
   bool in_place = root && is_in_place(emitter, root);
   build_before(unit, marker);
   Placement placement = {

@@ -25,7 +25,7 @@ static uint32_t source_flags(Emitter *emitter, const Access *access) {
   Value *roots = roots_of(access->marker, false);
   uint32_t flags = SITE_FROM_ARGUMENT | SITE_FROM_MEMORY;
   FOR_EACH(root, roots)
-    if (root_kind(emitter->analysis, *root) != ROOT_ARGUMENT)
+    if (root_kind(emitter->analysis->roots, *root) != ROOT_ARGUMENT)
       flags &= LLVMIsALoadInst(*root) ? SITE_FROM_MEMORY : 0;
   arrfree(roots);
   return flags;
@@ -40,7 +40,7 @@ static Value describe(Emitter *emitter, const Access *access, Value root) {
     site = (SiteDescription){site.location, member_name(root), 1, site.flags, site.position};
   else if (root)
     site.variable = variable_name(emitter->unit, unmapped(root));
-  if (root && root_kind(emitter->analysis, root) == ROOT_CONSTANT) site.flags |= SITE_CONSTANT_ADDRESS;
+  if (root && root_kind(emitter->analysis->roots, root) == ROOT_CONSTANT) site.flags |= SITE_CONSTANT_ADDRESS;
   return site_pointer(emitter, site);
 }
 

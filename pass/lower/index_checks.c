@@ -7,7 +7,7 @@
 // The window's two parameters, or its two constants.
 static bool find_limits(Emitter *emitter, Value root, PlanWindow window, Value *first, Value *count) {
   uint64_t size = 0;
-  if (root_kind(emitter->analysis, root) == ROOT_VARIABLE) {
+  if (root_kind(emitter->analysis->roots, root) == ROOT_VARIABLE) {
     bool is_listed =
         (LLVMIsAAllocaInst(root) && block_of(root) == LLVMGetEntryBasicBlock(emitter->function)) ||
         LLVMIsAGlobalVariable(root);
@@ -45,7 +45,7 @@ bool build_index_check(Emitter *emitter, const Access *access, Value site, Index
       !find_limits(emitter, root, form.window, &check->first, &count))
     return false;
   check->window = form.window;
-  if (LLVMIsAArgument(check->first)) find_argument(emitter->analysis, root, &check->argument);
+  if (LLVMIsAArgument(check->first)) find_argument(emitter->analysis->roots, root, &check->argument);
   if (LLVMIsAAllocaInst(root) && root != first_instruction(emitter->function))
     shim_move_before(root, first_instruction(emitter->function));
   check->bounds = bounds_of(emitter, root, first_after_variables(emitter->function));

@@ -30,7 +30,7 @@ static bool reads_what_others_write(Analysis *analysis, Value instruction) {
   if (!may_wait(instruction) || !LLVMGetFirstUse(instruction)) return false;
   const char *assembly = assembly_of(instruction);
   if (!assembly) {
-    Value root = single_root(analysis, operand(instruction, 0));
+    Value root = single_root(analysis->roots, operand(instruction, 0));
     return !root || (!LLVMIsAAllocaInst(root) && address_space(root) != ADDRESS_SPACE_SHARED);
   }
   for (size_t i = 0; i < sizeof qualifiers / sizeof *qualifiers; ++i)

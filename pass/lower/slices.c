@@ -3,7 +3,7 @@
 #include "ir/build.h"
 #include "normalize/markers.h"
 #include "normalize/pointers.h"
-#include "symbolic/roots.h"
+#include "normalize/roots.h"
 #include "symbolic/translation.h"
 
 #include <stdio.h>
@@ -13,7 +13,7 @@ enum { DEPTH_LIMIT = 64, INDEX_BITS = 38, STRIDE_BITS = 20 };
 
 static bool is_repeatable(Analysis *analysis, Value value) {
   PlanArgument argument;
-  if (find_argument(analysis, value, &argument) || derived_from(value)) return true;
+  if (find_argument(analysis->roots, value, &argument) || derived_from(value)) return true;
   return !LLVMIsALoadInst(value) && (!is_pointer(value) || LLVMIsASelectInst(value)) &&
          shim_is_speculatable(value);
 }

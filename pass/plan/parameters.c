@@ -11,7 +11,7 @@ enum { PARAMETER_BYTES_LIMIT = 4096, WINDOW_LIMIT = 32 };
 
 ptrdiff_t find_root(Analysis *analysis, const Interface *interface, Value root) {
   PlanArgument argument;
-  if (!find_argument(analysis, root, &argument)) return -1;
+  if (!find_argument(analysis->roots, root, &argument)) return -1;
   FOR_EACH(known, interface->roots)
     if (known->argument.parameter == argument.parameter && known->argument.offset == argument.offset)
       return known - interface->roots;
@@ -48,7 +48,7 @@ static ArgumentRoot *add_root(Analysis *analysis, Interface *interface, Value po
   ArgumentRoot root = {.span = constant(analysis, RANGE_EMPTY),
                        .reach = constant(analysis, RANGE_EMPTY),
                        .first_access = access};
-  if (!find_argument(analysis, pointer, &root.argument)) return NULL;
+  if (!find_argument(analysis->roots, pointer, &root.argument)) return NULL;
   root.pointer = poly_symbol(poly_of(analysis, pointer))->node;
   arrput(interface->roots, root);
   return &arrlast(interface->roots);
@@ -72,7 +72,7 @@ Interface interface_create(Analysis *analysis, const Access *accesses) {
       bool has_room = own_bytes + extra_parameter_count(&interface) * sizeof(uint64_t) + sizeof(Bounds) +
                           sizeof(IndexRange) <=
                       PARAMETER_BYTES_LIMIT;
-      interface.passes_table |= has_room && root_kind(analysis, *pointer) == ROOT_LOADED;
+      interface.passes_table |= has_room && root_kind(analysis->roots, *pointer) == ROOT_LOADED;
       ArgumentRoot *root = add_root(analysis, &interface, *pointer, access);
       if (!root) continue;
       if (access->object.stage == DECIDED_AT_LAUNCH)

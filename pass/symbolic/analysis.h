@@ -1,19 +1,20 @@
 // The state that the analysis of one flat function shares.
 #pragma once
 
-#include "ir/unit.h"
+#include "normalize/roots.h"
 #include "polynomials.h"
 
 typedef struct {
   Unit *unit;
   Value function;
-  Flow *flow;
+  Roots *roots;
+  const Flow *flow;
   Program program;
   Algebra algebra;
   unsigned depth;      // Of the recursion through values, which is cut off before it overflows the stack.
   unsigned open_cases; // How many case splits enclose the present question.
   long effort;         // Each access adds to it and each search spends it, which keeps the time linear.
-  Memo values, symbols, roots, guards, ranges;
+  Memo values, symbols, guards, ranges;
 } Analysis;
 
 Analysis analysis_create(Unit *unit, Value function);

@@ -1,7 +1,7 @@
 #include "recurrences.h"
 
 #include "normalize/pointers.h"
-#include "roots.h"
+#include "normalize/roots.h"
 #include "translation.h"
 
 enum { CHAIN_LIMIT = 64 };
@@ -135,7 +135,7 @@ Poly translate_phi(Analysis *analysis, Value phi) {
   // A read that was hoisted from a loop.
   if (is_integer(phi) && LLVMIsPoison(operand(phi, LLVMCountIncoming(phi) - 1)))
     return opaque_poly(analysis, phi);
-  Value root = is_pointer(phi) ? single_root(analysis, phi) : NULL;
+  Value root = is_pointer(phi) ? single_root(analysis->roots, phi) : NULL;
   Poly start = root ? poly_of(analysis, root) : NULL;
   Symbol symbol = {.kind = SYMBOL_MERGE, .value = phi, .operands = {start}, .limits = RANGE_EMPTY};
   for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i)

@@ -1,8 +1,8 @@
 #include "translation.h"
 
 #include "normalize/pointers.h"
+#include "normalize/roots.h"
 #include "recurrences.h"
-#include "roots.h"
 
 #include <string.h>
 
@@ -181,7 +181,7 @@ static bool read_extreme(Analysis *analysis, Value select, Poly *extreme) {
 static Poly translate_select(Analysis *analysis, Value select) {
   Poly extreme = NULL;
   if (read_extreme(analysis, select, &extreme)) return extreme;
-  Value root = is_pointer(select) ? single_root(analysis, select) : NULL;
+  Value root = is_pointer(select) ? single_root(analysis->roots, select) : NULL;
   Poly start = root ? poly_of(analysis, root) : NULL;
   return sum(analysis, start,
              choice(analysis, operand(select, 0),
@@ -245,7 +245,7 @@ static Poly translate(Analysis *analysis, Value value) {
   if ((!is_integer(value) && !is_pointer(value)) || bits_of(value) > 64) return opaque_poly(analysis, value);
   if (constant_value(value, &literal)) return number(analysis, bits_of(value) == 1 ? -literal : literal);
   if (LLVMIsAConstantPointerNull(value) && is_generic_address(value)) return NULL;
-  if (find_argument(analysis, value, &argument)) {
+  if (find_argument(analysis->roots, value, &argument)) {
     Range stored = argument.size < sizeof(int64_t) ? signed_limits(8 * argument.size) : RANGE_ALL;
     Poly poly = shared_leaf(analysis, NULL, node_argument(&analysis->program, argument, stored), true);
     return bits_of(value) == 1 ? as_unsigned(analysis, poly, 1) : poly;

@@ -36,7 +36,7 @@ static Value end_of_life(const Analysis *analysis, Value root, Value marker) {
 
 static bool outlives(Setting *setting, const Access *access, Finding *finding, Stack *release) {
   Value stored = just_stored(access->object.root);
-  Value root = stored ? single_root(setting->analysis, stored) : access->object.root;
+  Value root = stored ? single_root(setting->analysis->roots, stored) : access->object.root;
   Value end = root ? end_of_life(setting->analysis, root, access->marker) : NULL;
   if (!end || !find_pointee(setting, root, &finding->pointee)) return false;
   bool is_variable = finding->pointee.kind == OBJECT_VARIABLE;

@@ -2,8 +2,8 @@
 
 #include "normalize/markers.h"
 #include "normalize/pointers.h"
+#include "normalize/roots.h"
 #include "symbolic/ranges.h"
-#include "symbolic/roots.h"
 #include "symbolic/translation.h"
 
 #include <string.h>
@@ -25,8 +25,9 @@ static const LaunchArgument *argument_at(const Setting *setting, PlanArgument pl
 
 const LaunchArgument *argument_in_setting(Setting *setting, Value value) {
   PlanArgument place;
-  return setting->launch && find_argument(setting->analysis, value, &place) ? argument_at(setting, place)
-                                                                            : NULL;
+  return setting->launch && find_argument(setting->analysis->roots, value, &place)
+             ? argument_at(setting, place)
+             : NULL;
 }
 
 const LaunchArgument *argument_with_base(const Setting *setting, const void *base) {

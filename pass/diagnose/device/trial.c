@@ -2,9 +2,9 @@
 
 #include "contents.h"
 #include "diagnose/shim.h"
+#include "normalize/roots.h"
 #include "symbolic/ranges.h"
 #include "symbolic/recurrences.h"
-#include "symbolic/roots.h"
 #include "symbolic/translation.h"
 
 #include <stdlib.h>
@@ -174,7 +174,7 @@ static Known compared(Trial *trial, Value comparison) {
 
 static Known loaded(Trial *trial, Value load) {
   Setting *setting = trial->inquiry->setting;
-  Value root = single_root(setting->analysis, operand(load, 0));
+  Value root = single_root(setting->analysis->roots, operand(load, 0));
   Value table = root && is_integer(load) ? constant_table(setting->analysis->unit, root) : NULL;
   Known address = table ? value_in_trial(trial, operand(load, 0)) : known_number(0);
   int64_t value = 0;
