@@ -1,12 +1,13 @@
 #include "device.h"
 
 #include "common/abi.h"
-#include "entries.h"
-#include "forms.h"
 #include "ir/bitcode.h"
-#include "ir/locations.h"
 #include "lower/debug_atomics.h"
 #include "normalize/accesses.h"
+#include "normalize/calls.h"
+#include "pipeline.h"
+
+#include <stdio.h>
 
 // With -fgpu-rdc, all files share one.
 static void show_to_runtime(Value global) {
@@ -23,59 +24,76 @@ static void link_device_runtime(Unit *unit, bool makes_calls) {
   show_to_runtime(LLVMGetNamedGlobal(unit->module, CHANNEL_SYMBOL));
 }
 
-static Device device_create(Unit *unit) {
-  Device device = {.unit = unit, .warner = unit->compiler->wants_warnings ? warner_create(unit) : NULL};
+// Lets the runtime find the tables of all files in a linked module.
+static void publish_sites(Unit *unit, Value table, uint32_t hash) {
+  char name[sizeof SITES_KERNEL_PREFIX + 8];
+  (void)snprintf(name, sizeof name, SITES_KERNEL_PREFIX "%08x", hash);
+  Value kernel = LLVMAddFunction(unit->module, name,
+                                 LLVMFunctionType(LLVMVoidTypeInContext(unit->context), NULL, 0, false));
+  LLVMSetFunctionCallConv(kernel, LLVMPTXKernelCallConv);
+  LLVMSetLinkage(kernel, LLVMWeakAnyLinkage);
+  LLVMPositionBuilderAtEnd(unit->builder, LLVMAppendBasicBlockInContext(unit->context, kernel, ""));
+  LLVMSetCurrentDebugLocation2(unit->builder, NULL);
+  LLVMBuildRetVoid(unit->builder);
+  set_name(table, name, SITES_SUFFIX);
+  show_to_runtime(table);
+}
+
+static void emit_sites(Device *device) {
+  Value table = site_table_emit(device->unit, &device->sites);
+  if (!table) return;
+  LLVMSetGlobalConstant(table, false); // Kernels count their faults in it.
+  if (device->unit->compiler->is_relocatable)
+    publish_sites(device->unit, table, ((SiteTableHeader *)device->sites.bytes)->hash);
+}
+
+static void flatten_functions(Device *device) {
+  Unit *unit = device->unit;
   Value *originals = NULL;
   FOR_FUNCTIONS(function, unit->module) {
     adopt_variable_names(unit, function);
     if (!LLVMIsDeclaration(function) && !is_libdevice(function)) arrput(originals, function);
   }
-  FOR_EACH(function, originals)
-    if (is_kernel(*function) || is_entry_point(unit, *function) ||
-        LLVMGetLinkage(*function) == LLVMExternalLinkage)
-      flat_copy_of(unit, &device.copies, *function);
+  FOR_EACH(function, originals) {
+    bool is_entered = is_kernel(*function) || is_entry_point(unit, *function);
+    if (!is_entered && LLVMGetLinkage(*function) != LLVMExternalLinkage) continue;
+    FlatCopy *flat = flat_copy_of(unit, &device->copies, *function);
+    flat->is_entry_point = is_entered;
+    FlatCopy **callees = is_entered ? flat_callees_of(&device->copies, flat) : NULL;
+    FOR_EACH(callee, callees) (*callee)->is_called = true;
+    arrfree(callees);
+  }
   FOR_EACH(function, originals) remove_all_markers(*function);
   arrfree(originals);
+}
+
+// Kernels come last, since their plans tell of their callees. A function that nothing uses still gets its
+// warnings.
+static Device process_functions(Unit *unit, bool makes_code) {
+  check_step_names(unit->compiler);
+  Device device = {.unit = unit, .warner = unit->compiler->wants_warnings ? warner_create(unit) : NULL};
+  flatten_functions(&device);
+  for (int kernels = 0; kernels <= 1; ++kernels)
+    FOR_EACH(each, device.copies.all) {
+      FlatCopy *flat = *each;
+      bool is_used = flat->is_entry_point || flat->is_called;
+      if (is_kernel(flat->original) == kernels && (is_used || (!flat->is_inlined && device.warner)))
+        run_pipeline(&device, flat, makes_code && is_used);
+    }
+  delete_flat_copies(&device.copies);
+  if (device.warner) warner_destroy(device.warner);
+  hmfree(device.remarked);
+  hmfree(device.callees);
   return device;
 }
 
-static void device_destroy(Device *device) {
-  if (device->warner) warner_destroy(device->warner);
-  site_table_free(&device->sites);
-  hmfree(device->remarked);
-  hmfree(device->callees);
-  hmfree(device->partly_checked);
-}
-
 void instrument_device(Unit *unit) {
-  Device device = device_create(unit);
-  FOR_EACH(each, device.copies.all) {
-    const FlatCopy *flat = *each;
-    device.unwarned = name_of(flat->original);
-    if (is_kernel(flat->original))
-      instrument_kernel(&device, flat);
-    else if (is_entry_point(unit, flat->original))
-      instrument_other(&device, flat, true);
-    else if (!flat->is_inlined && device.warner)
-      instrument_other(&device, flat, false);
-  }
-  delete_flat_copies(&device.copies);
+  Device device = process_functions(unit, true);
   remove_marker_declarations(unit);
   store_after_short_atomics(unit);
-  site_table_emit(unit, &device.sites);
+  emit_sites(&device);
+  site_table_free(&device.sites);
   link_device_runtime(unit, device.makes_calls);
-  device_destroy(&device);
 }
 
-void examine_device(Unit *unit) {
-  Device device = device_create(unit);
-  FOR_EACH(each, device.copies.all) {
-    const FlatCopy *flat = *each;
-    if (flat->is_inlined && !is_entry_point(unit, flat->original)) continue;
-    device.unwarned = name_of(flat->original);
-    Subject subject = subject_create(&device, flat->copy, false);
-    subject_destroy(&subject);
-  }
-  delete_flat_copies(&device.copies);
-  device_destroy(&device);
-}
+void examine_device(Unit *unit) { process_functions(unit, false); }

@@ -1,160 +1,129 @@
 #include "forms.h"
 
 #include "common/abi.h"
-#include "entries.h"
-#include "lower/lowering.h"
-#include "lower/runaway.h"
-#include "normalize/accesses.h"
-#include "normalize/intrinsics.h"
-#include "normalize/pointers.h"
+#include "lower/installation.h"
+#include "lower/scope.h"
+#include "normalize/calls.h"
 #include "plan/writer.h"
 
-// ptxas takes more than linear time over a kernel, so a very long one gets no third form.
-enum { CAUTIOUS_ACCESS_LIMIT = 256 };
-enum { TINY_KERNEL_SIZE = 64 }; // In instructions.
+#include <stdlib.h>
 
-static bool calls_flat_copies(Device *device, Value function) {
-  FOR_INSTRUCTIONS(instruction, function)
-    if (flat_callee(&device->copies, instruction)) return true;
+static bool calls_flat_copies(Subject *subject) {
+  FOR_INSTRUCTIONS(instruction, subject->function)
+    if (flat_callee(&subject->device->copies, instruction)) return true;
   return false;
 }
 
-static bool has_checks(Device *device, const Subject *subject, Stage first_stage) {
+static bool has_checks(Subject *subject, Stage first_stage) {
   FOR_EACH(access, subject->accesses)
     if (has_check_from(access, first_stage)) return true;
-  return calls_flat_copies(device, subject->analysis.function) || uses_heap(subject->analysis.function);
+  return calls_flat_copies(subject) || uses_heap(subject->function);
 }
 
-static Value checked_callee(Device *device, FlatCopy *flat);
+static Value add_form(Subject *subject, FormKind kind) {
+  Form form = {.unit = subject->unit,
+               .sites = &subject->device->sites,
+               .kind = kind,
+               .parameters = kind == FORM_TWIN ? &subject->parameters : NULL};
+  arrput(subject->forms, form_create(form, subject->function, subject->accesses, subject->trips));
+  return arrlast(subject->forms).function;
+}
 
-// Returns whether the function needs the device's table.
-static bool add_checks(Device *device, Subject *subject, Emitter emitter) {
-  emitter.unit = device->unit;
-  emitter.analysis = &subject->analysis;
-  emitter.function = subject->analysis.function;
-  emitter.sites = &device->sites;
-  ScopedCall *calls = NULL;
-  FOR_INSTRUCTIONS(instruction, emitter.function) {
-    FlatCopy *flat = flat_callee(&device->copies, instruction);
-    if (!flat) continue;
-    arrput(calls, ((ScopedCall){instruction, checked_callee(device, flat)}));
-    subject->is_partly_checked |= memo_has(&device->partly_checked, KEY(flat));
+static Form *form_of(Subject *subject, FormKind kind) {
+  FOR_EACH(form, subject->forms)
+    if (form->kind == kind && form->parameters != &subject->cautious_parameters) return form;
+  return NULL;
+}
+
+static void define_callee(Subject *subject, Value callee) {
+  Value declaration = memo_get(&subject->device->callees, KEY(subject->flat));
+  if (declaration) {
+    LLVMReplaceAllUsesWith(declaration, callee);
+    LLVMDeleteFunction(declaration);
   }
-  bool needs_table = instrument_function(&emitter, subject->accesses, calls);
-  arrfree(calls);
-  return needs_table;
+  set_name(callee, name_of(subject->flat->original), "__gpubounds_checked");
+  memo_set(&subject->device->callees, KEY(subject->flat), callee);
 }
 
-static Value checked_callee(Device *device, FlatCopy *flat) {
-  Value callee = memo_get(&device->callees, KEY(flat));
-  if (callee) return callee;
-  Type hidden[] = {LLVMPointerTypeInContext(device->unit->context, ADDRESS_SPACE_LOCAL),
-                   device->unit->pointer};
-  callee = shim_clone_function(flat->copy, hidden, 2);
-  set_name(callee, name_of(flat->original), "__gpubounds_checked");
-  memo_set(&device->callees, KEY(flat), callee);
-  Subject subject = subject_create(device, callee, false);
-  add_checks(device, &subject,
-             (Emitter){.first_stage = DECIDED_AT_LAUNCH, .caller_scope = LLVMGetLastParam(callee)});
-  if (subject.is_partly_checked) memo_add(&device->partly_checked, KEY(flat));
-  subject_destroy(&subject);
-  return callee;
+// With nothing left to check, a kernel's twin is the kernel as the user wrote it.
+void create_forms(Subject *subject) {
+  if (subject->flat->is_entry_point && has_checks(subject, DECIDED_AT_LAUNCH)) add_form(subject, FORM_ENTRY);
+  if (subject->flat->is_called) define_callee(subject, add_form(subject, FORM_CALLEE));
+  if (!is_kernel(subject->function)) return;
+  subject->parameters = parameters_create(&subject->analysis, subject->accesses);
+  if (has_checks(subject, DECIDED_ON_DEVICE)) add_form(subject, FORM_TWIN);
+  if (!subject->cautious) return; // TMP
+  subject->cautious_parameters = parameters_create(&subject->analysis, subject->cautious);
+  Form form = {.unit = subject->unit,
+               .sites = &subject->device->sites,
+               .kind = FORM_TWIN,
+               .parameters = &subject->cautious_parameters};
+  arrput(subject->forms, form_create(form, subject->function, subject->cautious, subject->trips));
 }
 
-static size_t count_loaded_roots(Subject *subject) {
-  Memo loaded = NULL;
-  FOR_EACH(access, subject->accesses) {
-    Value *roots = roots_of(access->marker, false);
-    FOR_EACH(root, roots)
-      if (root_kind(subject->analysis.roots, *root) == ROOT_LOADED) memo_add(&loaded, KEY(*root));
-    arrfree(roots);
-  }
-  size_t count = hmlenu(loaded);
-  hmfree(loaded);
-  return count;
+static Value callee_of_form(Device *device, FlatCopy *flat) {
+  if (!memo_has(&device->callees, KEY(flat)))
+    memo_set(&device->callees, KEY(flat),
+             LLVMAddFunction(device->unit->module, "", LLVMGlobalGetValueType(flat->copy)));
+  return memo_get(&device->callees, KEY(flat));
 }
 
-// Returns the flags that the twin's checks add to its plan.
-static uint32_t build_twin(Device *device, const FlatCopy *flat, const Interface *interface, bool is_cautious,
-                           Value *twin) {
-  Type *extra = NULL;
-  while (arrlenu(extra) < extra_parameter_count(interface)) arrput(extra, device->unit->i64);
-  *twin = shim_clone_function(flat->copy, extra, arrlen(extra));
-  arrfree(extra);
-  Subject subject = subject_create(device, *twin, is_cautious);
-  // In any other kernel, a limit on registers would make the code that does run spill.
-  bool is_capped = flat->size <= TINY_KERNEL_SIZE && count_loaded_roots(&subject) == 1;
-  bool needs_table =
-      add_checks(device, &subject, (Emitter){.first_stage = DECIDED_ON_DEVICE, .interface = interface});
-  subject_destroy(&subject);
-  if (is_capped) keep_full_occupancy(device->unit, *twin);
-  return PLAN_TWIN_USES_CHANNEL | (needs_table ? PLAN_TWIN_USES_TABLE : 0) |
-         (subject.is_partly_checked ? PLAN_HAS_UNCHECKED_ACCESSES : 0);
+void link_calls(Subject *subject) {
+  FOR_EACH(form, subject->forms)
+    FOR_INSTRUCTIONS(call, form->function) {
+      FlatCopy *flat = flat_callee(&subject->device->copies, call);
+      if (!flat) continue;
+      build_before(form->unit, call);
+      shim_extend_call(call, callee_of_form(subject->device, flat),
+                       (Value[]){inquiry_of(form), scope_of(form)}, 2);
+    }
 }
 
-// With nothing left to check, the twin is the kernel as the user wrote it.
-static Value build_twin_and_plan(Device *device, const FlatCopy *flat, Subject *subject, bool is_cautious,
-                                 uint32_t flags) {
-  Value twin = flat->original;
-  Interface interface = interface_create(&subject->analysis, subject->accesses);
-  if (has_checks(device, subject, DECIDED_ON_DEVICE))
-    flags |= build_twin(device, flat, &interface, is_cautious, &twin);
-  emit_plan(&subject->analysis, subject->accesses, &interface, flat->original,
-            is_cautious ? CAUTIOUS_SUFFIX PLAN_SUFFIX : PLAN_SUFFIX, flags,
-            site_table_start(device->unit, &device->sites, ADDRESS_SPACE_GLOBAL));
-  interface_destroy(&interface);
-  return twin;
-}
-
-static void add_cautious_twin(Device *device, const FlatCopy *flat, Subject *subject, uint32_t flags) {
-  Access *trusting = subject->accesses;
-  subject->accesses = NULL;
-  FOR_EACH(access, trusting) arrput(subject->accesses, *access);
-  distrust_doubtful_proofs(subject->accesses);
-  name_twin(build_twin_and_plan(device, flat, subject, true, flags), flat->original,
-            CAUTIOUS_SUFFIX TWIN_SUFFIX);
-  arrfree(subject->accesses);
-  subject->accesses = trusting;
+static bool is_partly_checked(Subject *subject) {
+  FlatCopy **callees = flat_callees_of(&subject->device->copies, subject->flat);
+  bool answer = subject->flat->has_unchecked_accesses;
+  FOR_EACH(callee, callees) answer |= (*callee)->has_unchecked_accesses;
+  arrfree(callees);
+  return answer;
 }
 
 // What the runtime has to know of a kernel, whichever form runs.
-static uint32_t describe_kernel(Device *device, Subject *subject) {
-  Value kernel = subject->analysis.function;
-  bool calls_out = calls_unknown_code(kernel);
-  uint32_t flags = (calls_out && device->unit->compiler->is_relocatable ? PLAN_CALLS_OTHER_FILES : 0) |
-                   (polls_global_memory(&subject->analysis) ? PLAN_POLLS : 0) |
-                   (uses_heap(kernel) ? PLAN_USES_HEAP : 0) |
-                   (subject->is_partly_checked ? PLAN_HAS_UNCHECKED_ACCESSES : 0);
-  if (!calls_out && !calls_flat_copies(device, kernel)) return flags;
-  device->makes_calls = true;
+static uint32_t describe_kernel(Subject *subject) {
+  bool calls_out = calls_unknown_code(subject->function);
+  uint32_t flags = (calls_out && subject->unit->compiler->is_relocatable ? PLAN_CALLS_OTHER_FILES : 0) |
+                   (polls_global_memory(subject->analysis.roots, &subject->trips) ? PLAN_POLLS : 0) |
+                   (uses_heap(subject->function) ? PLAN_USES_HEAP : 0) |
+                   (is_partly_checked(subject) ? PLAN_HAS_UNCHECKED_ACCESSES : 0) |
+                   (subject->forms ? 0 : PLAN_NEEDS_NO_TWIN);
+  if (!calls_out && !calls_flat_copies(subject)) return flags;
+  subject->device->makes_calls = true;
   return flags | PLAN_TWIN_USES_CHANNEL | PLAN_TWIN_USES_TABLE | PLAN_MAKES_CALLS;
 }
 
-void instrument_kernel(Device *device, const FlatCopy *flat) {
-  Value entry = shim_clone_function(flat->copy, NULL, 0);
-  Subject subject = subject_create(device, entry, false);
-  bool needs_twin = has_checks(device, &subject, DECIDED_AT_LAUNCH);
-  uint32_t flags = describe_kernel(device, &subject) | (needs_twin ? 0 : PLAN_NEEDS_NO_TWIN);
-  if (has_doubtful_proof(subject.accesses) && arrlen(subject.accesses) <= CAUTIOUS_ACCESS_LIMIT)
-    flags |= PLAN_HAS_CAUTIOUS_TWIN;
-  Value twin = build_twin_and_plan(device, flat, &subject, false, flags);
-  if (flags & PLAN_HAS_CAUTIOUS_TWIN) add_cautious_twin(device, flat, &subject, flags);
-  if (needs_twin) {
-    add_checks(device, &subject, (Emitter){.first_stage = DECIDED_AT_LAUNCH});
-    install_kernel(device->unit, flat->original, entry, twin, flags & PLAN_POLLS);
-  }
-  subject_destroy(&subject);
-  if (!needs_twin) LLVMDeleteFunction(entry);
+static uint32_t describe_twin(const Form *twin) {
+  return twin ? PLAN_TWIN_USES_CHANNEL | (twin->looks_up ? PLAN_TWIN_USES_TABLE : 0) : 0;
 }
 
-void instrument_other(Device *device, const FlatCopy *flat, bool is_entry) {
-  Value checked = shim_clone_function(flat->copy, NULL, 0);
-  Subject subject = subject_create(device, checked, false);
-  bool is_needed = is_entry && has_checks(device, &subject, DECIDED_AT_LAUNCH);
-  if (is_needed) {
-    add_checks(device, &subject, (Emitter){.first_stage = DECIDED_AT_LAUNCH});
-    take_place_of(checked, flat->original);
-  }
-  subject_destroy(&subject);
-  if (!is_needed) LLVMDeleteFunction(checked);
+void write_plan(Subject *subject) {
+  uint32_t flags = describe_kernel(subject) | (subject->cautious ? PLAN_HAS_CAUTIOUS_TWIN : 0);
+  Value sites = site_table_start(subject->unit, &subject->device->sites, ADDRESS_SPACE_GLOBAL);
+  emit_plan(&subject->analysis, subject->accesses, &subject->parameters, subject->flat->original, PLAN_SUFFIX,
+            flags | describe_twin(form_of(subject, FORM_TWIN)), sites);
+  if (subject->cautious) // TMP
+    emit_plan(&subject->analysis, subject->cautious, &subject->cautious_parameters, subject->flat->original,
+              CAUTIOUS_SUFFIX PLAN_SUFFIX, flags | describe_twin(&arrlast(subject->forms)), sites);
+}
+
+void install_forms(Subject *subject) {
+  Value original = subject->flat->original;
+  const Form *entry = form_of(subject, FORM_ENTRY);
+  const Form *twin = form_of(subject, FORM_TWIN);
+  if (entry && !is_kernel(original)) take_place_of(entry->function, original);
+  if (!entry || !is_kernel(original)) return;
+  install_entry(subject->unit, entry->function, original,
+                polls_global_memory(subject->analysis.roots, &subject->trips));
+  install_twin(twin ? twin->function : original, entry->function, TWIN_SUFFIX);
+  if (subject->cautious)
+    install_twin(arrlast(subject->forms).function, entry->function, CAUTIOUS_SUFFIX TWIN_SUFFIX); // TMP
+  if (twin) shim_delete_body(original);
 }

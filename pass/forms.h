@@ -1,10 +1,10 @@
-// Builds the checked forms of a function: a kernel's entry, twins and plans, and the others' checked bodies.
+// Decides which forms a function needs, links their calls, and gives each kernel its plan.
 #pragma once
 
 #include "subject.h"
 
-void instrument_kernel(Device *device, const FlatCopy *flat);
-
-// For functions that are called through a pointer or from another file. The others are only searched for
-// warnings.
-void instrument_other(Device *device, const FlatCopy *flat, bool is_entry);
+void create_forms(Subject *subject);
+// Leads the calls that were not inlined to callee forms.
+void link_calls(Subject *subject);
+void write_plan(Subject *subject);
+void install_forms(Subject *subject);

@@ -1,28 +1,33 @@
-// A clone of a flat copy with its accesses decided: what each checked form of a function is made from.
+// A subject is one device function on its way through the pipeline, with what each step leaves for the next.
 #pragma once
 
-#include "checks/table.h"
 #include "diagnose/warnings.h"
-#include "ir/site_table.h"
+#include "lower/form.h"
 #include "normalize/inlining.h"
+#include "normalize/intrinsics.h"
 
+// What the subjects of one module share.
 typedef struct {
   Unit *unit;
   FlatCopies copies;
   SiteTable sites;
-  Warner *warner;       // Null if this run gives no warnings.
-  const char *unwarned; // The name of the kernel whose first subject is yet to come.
+  Warner *warner; // Null if this run gives no warnings.
   Memo remarked;
-  Memo callees;        // From a flat copy to its checked form that takes a scope.
-  Memo partly_checked; // The flat copies of callees that have unchecked accesses, or call such.
+  Memo callees; // From a flat copy to its callee form, or to a declaration until it has one.
   bool makes_calls;
 } Device;
 
 typedef struct {
+  Device *device;
+  Unit *unit;
+  FlatCopy *flat;
+  Value function; // The flat copy.
+  UncheckedAccess *unchecked;
   Analysis analysis;
-  Access *accesses;
-  bool is_partly_checked;
+  Access *accesses; // The table of checks.
+  Memo trips;
+  Parameters parameters;
+  Access *cautious;
+  Parameters cautious_parameters; // TMP
+  Form *forms; // A kernel's entry comes first. It has none if all is proven at compile time.
 } Subject;
-
-Subject subject_create(Device *device, Value function, bool is_cautious);
-void subject_destroy(Subject *subject);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "checks/table.h"
+#include "normalize/intrinsics.h"
 
-// `explained` remembers what has been said, so that each remark is made once.
-void explain_accesses(Analysis *analysis, const Access *accesses, Memo *explained);
+// `remarked` remembers what has been said, so that each remark is made once.
+void explain_accesses(Analysis *analysis, const Access *accesses, Memo *remarked);
+void list_unchecked(Unit *unit, const UncheckedAccess *unchecked, Memo *remarked);

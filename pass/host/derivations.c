@@ -3,6 +3,7 @@
 #include "common/object.h"
 #include "ir/build.h"
 #include "normalize/pointers.h"
+#include "normalize/roots.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -40,7 +41,7 @@ static Value base_of(Value pointer, const Flow *flow, Memo *bases) {
   while (derived_from(pointer)) pointer = derived_from(pointer);
   if (!LLVMIsAPHINode(pointer)) return pointer;
   if (!memo_has(bases, KEY(pointer))) {
-    Value *roots = roots_of(pointer, false);
+    Value *roots = roots_of(pointer);
     Value root = arrlen(roots) == 1 ? roots[0] : pointer;
     bool is_at_hand =
         !LLVMIsAInstruction(root) || (!LLVMIsAInvokeInst(root) && block_of(root) != block_of(pointer) &&

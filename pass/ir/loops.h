@@ -13,6 +13,9 @@ typedef struct {
 bool match_induction_variable(const Loop *loop, InductionVariable *induction);
 
 Value incoming_from(Value phi, BasicBlock block);
+static inline bool is_defined_in(const Loop *loop, Value value) {
+  return LLVMIsAInstruction(value) && shim_loop_contains(loop, block_of(value));
+}
 bool leaves_loop(const Loop *loop, BasicBlock block);
 
 // These return new arrays.

@@ -1,5 +1,8 @@
 #include "shim.h"
 
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TypeBasedAliasAnalysis.h>
@@ -62,7 +65,10 @@ LLVMValueRef shim_extend_call(LLVMValueRef call, LLVMValueRef callee, const LLVM
   auto *old = unwrap<llvm::CallInst>(call);
   llvm::SmallVector<llvm::Value *> arguments(old->args());
   for (unsigned i = 0; i < extra_count; ++i) arguments.push_back(unwrap(extra[i]));
-  auto *extended = llvm::CallInst::Create(unwrap<llvm::Function>(callee), arguments, "", old->getIterator());
+  const auto types =
+      llvm::map_to_vector(arguments, [](llvm::Value *argument) { return argument->getType(); });
+  auto *extended = llvm::CallInst::Create(llvm::FunctionType::get(old->getType(), types, false),
+                                          unwrap(callee), arguments, "", old->getIterator());
   extended->setAttributes(old->getAttributes());
   extended->setCallingConv(old->getCallingConv());
   extended->copyMetadata(*old);
@@ -230,6 +236,11 @@ LLVMBasicBlockRef shim_immediate_dominator(const Flow *flow, LLVMBasicBlockRef b
 
 bool shim_dominates(const Flow *flow, LLVMBasicBlockRef first, LLVMBasicBlockRef second) {
   return flow->dominators.dominates(unwrap(first), unwrap(second));
+}
+
+bool shim_is_irreducible(const Flow *flow) {
+  llvm::ReversePostOrderTraversal<const llvm::BasicBlock *> order(flow->dominators.getRoot());
+  return llvm::containsIrreducibleCFG<const llvm::BasicBlock *>(order, flow->loops);
 }
 
 const Loop *shim_loop_of(const Flow *flow, LLVMBasicBlockRef block) {

@@ -59,6 +59,7 @@ Flow *shim_flow_create(LLVMValueRef function);
 void shim_flow_destroy(Flow *flow);
 LLVMBasicBlockRef shim_immediate_dominator(const Flow *flow, LLVMBasicBlockRef block);
 bool shim_dominates(const Flow *flow, LLVMBasicBlockRef first, LLVMBasicBlockRef second);
+bool shim_is_irreducible(const Flow *flow);
 const Loop *shim_loop_of(const Flow *flow, LLVMBasicBlockRef block);
 unsigned shim_loop_depth(const Flow *flow, LLVMBasicBlockRef block);
 LLVMBasicBlockRef shim_loop_header(const Loop *loop);

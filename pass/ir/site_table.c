@@ -58,12 +58,14 @@ void site_table_write(Unit *unit, SiteTable *table, size_t position, SiteDescrip
                 .previous = link_between(position + offsetof(Site, previous), table->last_site),
                 .position = site.position,
                 .alignment = site.alignment,
-                .flags = site.flags};
+                .flags = site.flags,
+                .width = site.width};
   memcpy(table->bytes + position, &bytes, sizeof bytes);
 }
 
 size_t site_table_site(Unit *unit, SiteTable *table, SiteDescription site) {
-  MemoKey key = KEY(site.location, text_position(unit, table, site.variable), site.alignment + 1, site.flags);
+  MemoKey key = KEY(site.location, text_position(unit, table, site.variable),
+                    (uint64_t)site.width << 32 | (site.alignment + 1), site.flags);
   if (!memo_has(&table->positions, key)) {
     size_t position = append_target(table, NULL, sizeof(Site));
     site_table_write(unit, table, position, site);
@@ -85,14 +87,23 @@ Value site_table_pointer(Unit *unit, SiteTable *table, size_t position, unsigned
   return LLVMConstGEP2(unit->i8, start, (Value[]){word(unit, position)}, 1);
 }
 
-void site_table_emit(Unit *unit, SiteTable *table) {
-  if (!table->placeholder) return;
+static uint32_t identify_sites(SiteTable *table) {
+  uint32_t hash = stbds_hash_bytes(table->bytes, arrlenu(table->bytes), 0);
+  for (Site *site = (Site *)follow((Link *)table->bytes); site; site = (Site *)follow(&site->previous))
+    site->identity = (SiteIdentity){hash, (char *)site - table->bytes};
+  return hash;
+}
+
+Value site_table_emit(Unit *unit, SiteTable *table) {
+  if (!table->placeholder) return NULL;
   size_t size = append_target(table, NULL, 0);
-  memcpy(table->bytes, &(SiteTableHeader){link_between(0, table->last_site), size}, sizeof(SiteTableHeader));
-  Value data = unit_data(unit, "__gpubounds_sites", table->bytes, arrlenu(table->bytes),
-                         address_space(table->placeholder));
+  SiteTableHeader *header = (SiteTableHeader *)table->bytes;
+  *header = (SiteTableHeader){link_between(0, table->last_site), size, 0};
+  header->hash = identify_sites(table);
+  Value data = unit_data(unit, "__gpubounds_sites", table->bytes, size, address_space(table->placeholder));
   LLVMReplaceAllUsesWith(table->placeholder, data);
   LLVMDeleteGlobal(table->placeholder);
+  return data;
 }
 
 void site_table_free(SiteTable *table) {

@@ -1,4 +1,4 @@
-// Lays out sites, frames and their text as the constant data that `common/site.h` describes.
+// Lays out sites, frames and their text as the data that `common/site.h` describes.
 #pragma once
 
 #include "common/site.h"
@@ -18,7 +18,7 @@ size_t site_table_frame(Unit *unit, SiteTable *table, LLVMMetadataRef location);
 typedef struct {
   LLVMMetadataRef location;
   const char *variable;
-  uint32_t alignment, flags, position;
+  uint32_t alignment, flags, position, width;
 } SiteDescription;
 
 // Fills in the Site that lies at `position`.
@@ -30,5 +30,6 @@ size_t site_table_site(Unit *unit, SiteTable *table, SiteDescription site);
 Value site_table_pointer(Unit *unit, SiteTable *table, size_t position, unsigned space);
 // The same for the header, as a pointer into `space`.
 Value site_table_start(Unit *unit, SiteTable *table, unsigned space);
-void site_table_emit(Unit *unit, SiteTable *table);
+// Returns its global, or null if nothing points into it.
+Value site_table_emit(Unit *unit, SiteTable *table);
 void site_table_free(SiteTable *table);

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PRIVATE_PREFIX "__gpubounds_"
-
 Unit unit_open(LLVMModuleRef module, const Compiler *compiler) {
   LLVMContextRef context = LLVMGetModuleContext(module);
   Unit unit = {.module = module,

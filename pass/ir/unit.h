@@ -5,6 +5,8 @@
 #include "memo.h"
 #include "pass.h"
 
+#define PRIVATE_PREFIX "__gpubounds_"
+
 typedef struct {
   LLVMModuleRef module;
   LLVMContextRef context;

@@ -1,27 +1,26 @@
-// Emits the bounds of a pointer's object, and the pointer's offset within them. It leaves the flow graph as
-// it is.
+// Emits the bounds of a pointer's object, and the pointer's offset within them. Bounds travel beside pointers
+// through phis and selects, as in SoftBound (Nagarakatte et al., PLDI 2009). It leaves the flow graph as it
+// is.
 #pragma once
 
 #include "common/object.h"
-#include "emitter.h"
+#include "form.h"
 
 typedef struct {
   BoundsValues bounds;
-  Value offset;
+  bool is_guess; // All of its roots are looked up.
+  Value address, offset;
   Value low_bits; // Congruent to the address, as far as alignment goes.
 } Placement;
 
 // Built before `marker`. `root` is null where the pointer can have several.
-Placement place_access(Emitter *emitter, Value marker, Value root);
+Placement place_access(Form *form, Value marker, Value root);
 
-// What is not built at the root is built before `position`.
-BoundsValues bounds_of(Emitter *emitter, Value pointer, Value position);
-
-// At the builder's position.
-Value build_displacement(Unit *unit, Value pointer, Value root);
+// From `root` to an instruction that is derived from it, and before that.
+Value build_displacement(Form *form, Value pointer, Value root);
 
 // Whether a failed comparison is a fault for certain, with no lookup that might yet allow the access.
-bool bounds_are_final(Emitter *emitter, Value pointer);
+bool is_final(Form *form, const Access *access);
 
 // For an alloca, a global, a by-value parameter or dynamic shared memory, at the builder's position.
 Value build_variable_size(Unit *unit, Value root);

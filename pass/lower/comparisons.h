@@ -1,17 +1,16 @@
-// Emits the comparisons that decide an access. It leaves the flow graph as it is.
+// Emits the comparisons that decide an access on the device. They are written so that nothing wraps, and
+// leave the flow graph as it is.
 #pragma once
 
-#include "emitter.h"
+#include "form.h"
 
-// The comparisons of one access, and what to tell the judge if they fail.
-typedef struct {
+typedef struct Comparison {
   const Access *access;
   Value passes;
-  IndexCheck index; // If this has a position, it stands for the arguments.
-  Value arguments[JUDGE_ARGUMENTS];
-  bool is_final, is_deferred, is_noted;
-  bool is_in_region; // It only runs if the test before its region fails.
-} Test;
+  Value question; // A marker that describes the first part that failed.
+  bool is_final;  // A failure is a fault for certain.
+} Comparison;
 
-// Built before the access's marker.
-Test build_test(Emitter *emitter, const Access *access);
+// Both build before the access's marker. The first only gives whether all of its checks pass.
+Value build_condition(Form *form, const Access *access);
+Comparison build_comparison(Form *form, const Access *access);

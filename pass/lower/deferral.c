@@ -1,100 +1,243 @@
 #include "deferral.h"
 
-#include "index_checks.h"
+#include "flush_points.h"
+#include "normalize/calls.h"
+#include "normalize/invariance.h"
+#include "normalize/pointers.h"
+#include "questions.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-static bool is_same_throughout(Value value) { return LLVMIsConstant(value) || LLVMIsAArgument(value); }
+typedef uint64_t FaultSet;
+enum { FAULT_LIMIT = 64 };
+// Of faults at flush points in all; and the records that are written without a call.
+enum { FLUSHED_LIMIT = 256, INLINE_RECORD_LIMIT = 4 };
 
-void announce_fault(Emitter *emitter) {
-  if (emitter->announces_faults) build_call(emitter->unit, NULL, "__gpubounds_announce_fault", NULL, 0);
+typedef struct {
+  Value marker;
+  unsigned loop_depth, order;
+  Value saved[QUESTION_FIELDS],
+      slots[QUESTION_FIELDS]; // What each field is computed from, unless it is invariant.
+} Fault;
+
+typedef struct {
+  Value position;
+  FaultSet pending;
+} Flush;
+
+typedef struct {
+  Form *form;
+  Invariance invariance;
+  Fault *faults;
+  Flush *flushes;
+  Value mask; // A variable with one bit for each fault.
+  bool is_inline;
+} Deferral;
+
+static int innermost_first(const void *first, const void *second) {
+  const Fault *a = first;
+  const Fault *b = second;
+  return a->loop_depth != b->loop_depth ? (int)(b->loop_depth - a->loop_depth) : (int)(a->order - b->order);
 }
 
-static Value load_note(Unit *unit, const IndexCheck *check) {
-  return load(unit, LLVMGetAllocatedType(check->note), check->note);
+static Fault *find_faults(const Roots *roots) {
+  Fault *faults = NULL;
+  FOR_INSTRUCTIONS(marker, roots->function)
+    if (is_question_marker(marker)) {
+      Fault fault = {.marker = marker,
+                     .loop_depth = shim_loop_depth(roots->flow, block_of(marker)),
+                     .order = arrlenu(faults)};
+      arrput(faults, fault);
+    }
+  if (faults) qsort(faults, arrlenu(faults), sizeof *faults, innermost_first);
+  if (arrlen(faults) > FAULT_LIMIT) arrsetlen(faults, FAULT_LIMIT);
+  return faults;
 }
 
-static Value put_aside(Emitter *emitter, Value value) {
-  Value slot = build_variable(emitter->unit, emitter->function, LLVMTypeOf(value));
-  store(emitter->unit, value, build_local(emitter->unit, slot));
-  return slot;
+// Follows one fault from an instruction on, and adds it to the flush points that it comes to first.
+static void propagate(Memo *pending, Value start, FaultSet fault) {
+  Value *starts = NULL;
+  Memo seen = NULL;
+  arrput(starts, start);
+  while (arrlen(starts)) {
+    Value at = arrpop(starts);
+    while (!is_flush_point(at) && !LLVMIsATerminatorInst(at)) at = LLVMGetNextInstruction(at);
+    if (is_flush_point(at)) {
+      FaultSet before = memo_number(pending, KEY(at));
+      memo_set_number(pending, KEY(at), before | fault);
+      continue;
+    }
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(at); ++i)
+      if (memo_add(&seen, KEY(LLVMGetSuccessor(at, i))))
+        arrput(starts, LLVMGetFirstInstruction(LLVMGetSuccessor(at, i)));
+  }
+  arrfree(starts);
+  hmfree(seen);
 }
 
-static Value take_back(Unit *unit, Value slot) {
-  Value value = load(unit, LLVMGetAllocatedType(slot), build_local(unit, slot));
-  LLVMSetVolatile(value, true); // Keeps the slot out of the registers.
+static size_t count_flushed(Memo pending, FaultSet faults) {
+  size_t count = 0;
+  for (ptrdiff_t i = 0; i < hmlen(pending); ++i) count += __builtin_popcountll(pending[i].value & faults);
+  return count;
+}
+
+// Leaves out the faults that would make the flush points too large.
+static void find_flushes(Deferral *deferral) {
+  Memo pending = NULL;
+  FaultSet kept = 0;
+  size_t count = 0;
+  for (; count < arrlenu(deferral->faults); kept |= (FaultSet)1 << count++) {
+    propagate(&pending, deferral->faults[count].marker, (FaultSet)1 << count);
+    if (count_flushed(pending, UINT64_MAX) > FLUSHED_LIMIT) break;
+  }
+  arrsetlen(deferral->faults, count);
+  FOR_INSTRUCTIONS(position, deferral->form->function) {
+    Flush flush = {position, memo_number(&pending, KEY(position)) & kept};
+    if (flush.pending) arrput(deferral->flushes, flush);
+  }
+  hmfree(pending);
+}
+
+// The optimiser would keep the result of any real arithmetic in a register until the flush.
+static bool costs_nothing(Invariance *invariance, Value instruction) {
+  return is_pure(invariance, instruction) &&
+         (LLVMIsACastInst(instruction) || LLVMIsALoadInst(instruction) ||
+          (LLVMIsAGetElementPtrInst(instruction) &&
+           gep_constant_offset(invariance->roots->unit->layout, instruction, &(int64_t){0})));
+}
+
+// The narrowest value that a field follows from, which is most often an index that the comparison needs
+// anyway.
+static Value source_of(Invariance *invariance, Value value) {
+  while (is_integer(value) && LLVMGetIntTypeWidth(LLVMTypeOf(value)) > 32) {
+    LLVMOpcode opcode = opcode_of(value);
+    bool is_sum = opcode == LLVMAdd || opcode == LLVMMul;
+    if (!is_sum && opcode != LLVMSExt && opcode != LLVMZExt) break;
+    unsigned side = is_sum && is_invariant(invariance, operand(value, 0));
+    if (is_sum && !is_invariant(invariance, operand(value, 1 - side))) break;
+    value = operand(value, side);
+  }
   return value;
 }
 
-void defer_fault(Emitter *emitter, const Test *test) {
-  Unit *unit = emitter->unit;
-  DeferredFault fault = {.index = test->index};
-  if (fault.index.position) fault.index.note = put_aside(emitter, fault.index.position);
-  for (int i = 0; i < JUDGE_ARGUMENTS && !fault.index.note; ++i) {
-    fault.arguments[i] = test->arguments[i];
-    if (!is_same_throughout(test->arguments[i])) fault.slots[i] = put_aside(emitter, test->arguments[i]);
+static Value mask_of(const Deferral *deferral, FaultSet faults) {
+  return LLVMConstInt(LLVMGetAllocatedType(deferral->mask), faults, false);
+}
+static Value load_mask(const Deferral *deferral) {
+  return load(deferral->form->unit, LLVMGetAllocatedType(deferral->mask), deferral->mask);
+}
+
+static void save_fault(Deferral *deferral, Fault *fault) {
+  Unit *unit = deferral->form->unit;
+  build_before(unit, fault->marker);
+  for (int i = 0; i < QUESTION_FIELDS; ++i) {
+    if (is_invariant(&deferral->invariance, operand(fault->marker, i))) continue;
+    fault->saved[i] = source_of(&deferral->invariance, operand(fault->marker, i));
+    fault->slots[i] = build_variable(unit, deferral->form->function, LLVMTypeOf(fault->saved[i]));
+    store(unit, fault->saved[i], build_local(unit, fault->slots[i]));
   }
-  if (!emitter->fault_mask) emitter->fault_mask = build_variable(unit, emitter->function, unit->i32);
-  store(
-      unit,
-      either(unit, load(unit, unit->i32, emitter->fault_mask), int32(unit, 1U << arrlen(emitter->deferred))),
-      emitter->fault_mask);
-  announce_fault(emitter);
-  arrput(emitter->deferred, fault);
+  store(unit, either(unit, load_mask(deferral), mask_of(deferral, (FaultSet)1 << (fault - deferral->faults))),
+        deferral->mask);
 }
 
-Value build_has_deferred_fault(Emitter *emitter) {
-  Unit *unit = emitter->unit;
-  Value any = emitter->fault_mask ? is_nonzero(unit, load(unit, unit->i32, emitter->fault_mask))
-                                  : LLVMConstNull(unit->i1);
-  FOR_EACH(check, emitter->index_checks) any = either(unit, any, is_nonzero(unit, load_note(unit, check)));
-  return any;
-}
-
-static void record_before(Emitter *emitter, Value end) {
-  Unit *unit = emitter->unit;
-  build_before(unit, end);
-  Value mask = emitter->fault_mask ? load(unit, unit->i32, emitter->fault_mask) : NULL;
-  Value position = LLVMGetBasicBlockTerminator(
-      build_fork(unit, end, is_zero(unit, build_has_deferred_fault(emitter))).rare);
-  FOR_EACH(check, emitter->index_checks) {
-    build_before(unit, position);
-    Value note = load_note(unit, check);
-    build_fork(unit, position, is_zero(unit, note));
-    Value arguments[JUDGE_ARGUMENTS];
-    describe_index_fault(emitter, check, note, arguments);
-    build_question(emitter, arguments, true);
+static Value restore_field(Deferral *deferral, const Fault *fault, int field) {
+  Unit *unit = deferral->form->unit;
+  hmfree(deferral->invariance.copies);
+  if (fault->slots[field]) {
+    Value saved = load(unit, LLVMTypeOf(fault->saved[field]), build_local(unit, fault->slots[field]));
+    LLVMSetVolatile(saved, true); // Keeps the slot out of the registers.
+    memo_set(&deferral->invariance.copies, KEY(fault->saved[field]), saved);
   }
-  FOR_EACH(fault, emitter->deferred) {
-    build_before(unit, position);
-    build_fork(unit, position,
-               is_zero(unit, both(unit, mask, int32(unit, 1U << (fault - emitter->deferred)))));
-    Value arguments[JUDGE_ARGUMENTS];
-    for (int i = 0; i < JUDGE_ARGUMENTS; ++i)
-      arguments[i] = fault->slots[i] ? take_back(unit, fault->slots[i]) : fault->arguments[i];
-    if (fault->index.note)
-      describe_index_fault(emitter, &fault->index, take_back(unit, fault->index.note), arguments);
-    build_question(emitter, arguments, true);
+  return rematerialize(&deferral->invariance, operand(fault->marker, field));
+}
+
+// The field of the one fault in `chosen`. Faults with the same invariant value share a select.
+static Value choose_field(Deferral *deferral, FaultSet pending, Value chosen, int field) {
+  Unit *unit = deferral->form->unit;
+  Value result = NULL;
+  while (pending) {
+    const Fault *fault = &deferral->faults[__builtin_ctzll(pending)];
+    FaultSet alike = pending & -pending;
+    for (FaultSet rest = fault->slots[field] ? 0 : pending; rest; rest &= rest - 1)
+      if (operand(deferral->faults[__builtin_ctzll(rest)].marker, field) == operand(fault->marker, field))
+        alike |= rest & -rest;
+    Value own = restore_field(deferral, fault, field);
+    result = result
+                 ? choose(unit, is_nonzero(unit, both(unit, chosen, mask_of(deferral, alike))), own, result)
+                 : own;
+    pending &= ~alike;
   }
+  return result;
 }
 
-static bool ends_thread(Value instruction) {
-  static const char *const callees[] = {"llvm.trap", "llvm.nvvm.exit", "__assertfail",
-                                        "__gpubounds_abandon_thread", "__gpubounds_abandon_thread_unseen"};
-  const char *assembly = assembly_of(instruction);
-  for (size_t i = 0; i < sizeof callees / sizeof *callees; ++i)
-    if (!strcmp(callee_name(instruction), callees[i])) return true;
-  return LLVMIsAReturnInst(instruction) ||
-         (assembly && (strstr(assembly, "trap") || strstr(assembly, "exit")));
+// Returns the block that writes one record after another.
+static BasicBlock build_flush(Deferral *deferral, Flush flush) {
+  Unit *unit = deferral->form->unit;
+  build_before(unit, flush.position);
+  Fork fork = build_fork(unit, flush.position, is_zero(unit, load_mask(deferral)));
+  Value mask = load_mask(deferral);
+  Value chosen = both(unit, mask, LLVMBuildNeg(unit->builder, mask, ""));
+  Value fields[QUESTION_FIELDS];
+  for (int i = 0; i < QUESTION_FIELDS; ++i) fields[i] = choose_field(deferral, flush.pending, chosen, i);
+  build_record(deferral->form, fields, deferral->is_inline);
+  Value rest = flush.pending & (flush.pending - 1) ? minus(unit, mask, chosen) : mask_of(deferral, 0);
+  store(unit, rest, deferral->mask);
+  Value onward = LLVMGetBasicBlockTerminator(fork.rare);
+  LLVMBuildCondBr(unit->builder, is_zero(unit, rest), fork.join, fork.rare);
+  LLVMInstructionEraseFromParent(onward);
+  build_before(unit, flush.position);
+  store(unit, mask_of(deferral, 0), deferral->mask); // Frees its register.
+  return fork.rare;
 }
 
-void record_deferred_faults(Emitter *emitter) {
-  if (!emitter->fault_mask && !emitter->index_checks) return;
-  Value *ends = NULL;
-  FOR_INSTRUCTIONS(instruction, emitter->function)
-    if (ends_thread(instruction)) arrput(ends, instruction);
-  FOR_EACH(end, ends) record_before(emitter, *end);
-  arrfree(ends);
-  build_at_entry(emitter->unit, emitter->function);
-  if (emitter->fault_mask) store(emitter->unit, int32(emitter->unit, 0), emitter->fault_mask);
+static void build_flushes(Deferral *deferral) {
+  BasicBlock *writers = NULL;
+  FOR_EACH(flush, deferral->flushes) arrput(writers, build_flush(deferral, *flush));
+  Flow *flow = shim_flow_create(deferral->form->function);
+  FOR_EACH(writer, writers)
+    if (shim_loop_of(flow, *writer)) shim_forbid_unrolling(shim_loop_of(flow, *writer));
+  shim_flow_destroy(flow);
+  arrfree(writers);
+}
+
+// Beside any call, ptxas runs asynchronous matrix products one by one.
+static bool may_inline(const Form *form, size_t records) {
+  return records <= INLINE_RECORD_LIMIT || mentions(form->function, "wgmma");
+}
+
+void defer_records(Form *twin) {
+  Unit *unit = twin->unit;
+  Roots *roots = roots_create(unit, twin->function);
+  Deferral deferral = {.form = twin,
+                       .invariance = {.roots = roots, .is_repeatable = costs_nothing},
+                       .faults = find_faults(roots)};
+  find_flushes(&deferral);
+  if (arrlen(deferral.faults)) {
+    FOR_INSTRUCTIONS(instruction, twin->function) memo_add(&deferral.invariance.inside, KEY(instruction));
+    deferral.is_inline = may_inline(twin, arrlenu(deferral.flushes));
+    deferral.mask =
+        build_variable(unit, twin->function, arrlen(deferral.faults) > 32 ? unit->i64 : unit->i32);
+    build_at_entry(unit, twin->function);
+    store(unit, mask_of(&deferral, 0), deferral.mask);
+    FOR_EACH(fault, deferral.faults) save_fault(&deferral, fault);
+    build_flushes(&deferral);
+    FOR_EACH(fault, deferral.faults) LLVMInstructionEraseFromParent(fault->marker);
+  }
+  arrfree(deferral.faults);
+  arrfree(deferral.flushes);
+  invariance_destroy(&deferral.invariance);
+  roots_destroy(roots);
+}
+
+void record_at_once(Form *twin) {
+  bool is_inline = may_inline(twin, SIZE_MAX);
+  FOR_INSTRUCTIONS(marker, twin->function) {
+    if (is_question_marker(marker)) {
+      Value fields[QUESTION_FIELDS];
+      read_question(marker, fields);
+      build_before(twin->unit, marker);
+      build_record(twin, fields, is_inline);
+    }
+    if (is_question_marker(marker) || is_flush_marker(marker)) LLVMInstructionEraseFromParent(marker);
+  }
 }

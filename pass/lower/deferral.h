@@ -1,19 +1,15 @@
-// In the twin, a failed check only notes its fault in local memory, and the thread records it when it ends.
-// A call between two loads would keep them from overlapping, which costs far more than the comparison.
+// Defers the twin's records. A failed comparison only sets a bit and saves its index in local memory, which
+// takes two predicated instructions; the next flush point (flush_points.h) writes the records of the bits
+// that are set. Any branch or global store between two loads would keep them from overlapping, which costs
+// far more than the comparison.
+//
+// Which faults may be pending where is a forward data-flow analysis, like that of reaching definitions.
 #pragma once
 
-#include "comparisons.h"
+#include "form.h"
 
-enum { DEFERRED_FAULT_LIMIT = 32 };
+// Takes the question markers of the innermost loops, as many as it has room for.
+void defer_records(Form *twin);
 
-// Builds the note at the builder's position.
-void defer_fault(Emitter *emitter, const Test *test);
-
-// Where another thread may be waiting for this one, tells it of the fault at once.
-void announce_fault(Emitter *emitter);
-
-// Whether this thread has noted a fault.
-Value build_has_deferred_fault(Emitter *emitter);
-
-// Records the noted faults wherever the thread can end.
-void record_deferred_faults(Emitter *emitter);
+// Records the other markers' faults on the spot.
+void record_at_once(Form *twin);

@@ -8,12 +8,11 @@
 
 enum { ARGUMENT_ADDRESS = 0, ARGUMENT_TABLE = 4, ARGUMENT_LAST, ARGUMENT_EXPECTATION };
 
-Value build_lookup(Emitter *emitter, Value address, Value last, Expectation expectation) {
-  Unit *unit = emitter->unit;
-  emitter->looks_up = true;
-  return CALL(unit, LLVMGetAllocatedType(last), LOOKUP_FUNCTION, address, scope_of(emitter),
-              inquiry_of(emitter), LLVMConstInt(unit->i1, emitter->may_free, false), emitter->table, last,
-              int32(unit, expectation));
+Value build_lookup(Form *form, Value address, Value last, Expectation expectation) {
+  Unit *unit = form->unit;
+  form->looks_up = true;
+  return CALL(unit, LLVMGetAllocatedType(last), LOOKUP_FUNCTION, address, scope_of(form), inquiry_of(form),
+              LLVMConstInt(unit->i1, form->may_free, false), form->table, last, int32(unit, expectation));
 }
 
 bool is_lookup(Value instruction) { return !strcmp(callee_name(instruction), LOOKUP_FUNCTION); }
@@ -32,8 +31,8 @@ BoundsValues bounds_from_guess(Unit *unit, Value guess, Value address) {
                         LLVMBuildExtractElement(unit->builder, guess, int32(unit, 1), ""), address};
 }
 
-Value build_quick_guess(Emitter *emitter, Value lookup, Expectation expectation, Value *hits) {
-  Unit *unit = emitter->unit;
+Value build_quick_guess(Form *form, Value lookup, Expectation expectation, Value *hits) {
+  Unit *unit = form->unit;
   Value address = operand(lookup, ARGUMENT_ADDRESS);
   Value guess = expectation == EXPECTS_START ? CALL(unit, LLVMTypeOf(lookup), "__gpubounds_shortcut", address,
                                                     operand(lookup, ARGUMENT_TABLE))
@@ -48,6 +47,6 @@ Value build_quick_guess(Emitter *emitter, Value lookup, Expectation expectation,
   return build_guess(unit, address, choose(unit, *hits, bounds.size, word(unit, 0)));
 }
 
-void build_reminder(Emitter *emitter, Value lookup, Value address) {
-  build_lookup(emitter, address, operand(lookup, ARGUMENT_LAST), EXPECTS_LAST);
+void build_reminder(Form *form, Value lookup, Value address) {
+  build_lookup(form, address, operand(lookup, ARGUMENT_LAST), EXPECTS_LAST);
 }

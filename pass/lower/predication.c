@@ -74,24 +74,24 @@ static void give_zero(Unit *unit, Fork fork, Value access, Value marker) {
   }
 }
 
-static unsigned guard_kind(Unit *unit) { return metadata_kind(unit, "gpubounds.guard"); }
+static unsigned predicate_kind(Unit *unit) { return metadata_kind(unit, "gpubounds.predicate"); }
 
-bool is_guard(Unit *unit, Value branch) { return LLVMGetMetadata(branch, guard_kind(unit)); }
+bool is_predicate(Unit *unit, Value branch) { return LLVMGetMetadata(branch, predicate_kind(unit)); }
 
-void silence_guard(Value branch) {
+void silence_predicate(Value branch) {
   BasicBlock usual = LLVMGetSuccessor(branch, 0);
   BasicBlock *sides = predecessors_of(LLVMGetSuccessor(LLVMGetBasicBlockTerminator(usual), 0));
   LLVMSetSuccessor(branch, 1, shim_split_block(LLVMGetBasicBlockTerminator(sides[sides[0] == usual])));
   arrfree(sides);
 }
 
-Fork guard_access(Unit *unit, Value marker, Value condition) {
+Fork predicate_access(Unit *unit, Value marker, Value condition) {
   Value *accesses = NULL;
   build_after(unit, marker);
   Value anchor = LLVMBuildFreeze(unit->builder, condition, "");
   collect_accesses(marker, anchor, &accesses);
   Fork fork = build_fork(unit, accesses ? meeting_point(accesses) : anchor, condition);
-  LLVMSetMetadata(LLVMGetBasicBlockTerminator(fork.from), guard_kind(unit),
+  LLVMSetMetadata(LLVMGetBasicBlockTerminator(fork.from), predicate_kind(unit),
                   LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, NULL, 0)));
   while (arrlen(accesses)) {
     Value access = arrpop(accesses);

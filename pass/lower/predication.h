@@ -3,13 +3,13 @@
 
 #include "ir/build.h"
 
-// Guards the instructions that go through `marker`, and removes it. The builder is left on the rare side.
-Fork guard_access(Unit *unit, Value marker, Value condition);
+// Predicates the instructions that go through `marker`, and removes it. The builder is left on the rare side.
+Fork predicate_access(Unit *unit, Value marker, Value condition);
 
 // Lets the rare side perform the access after all, if `condition` holds.
 void allow_after_all(Unit *unit, Fork fork, Value condition);
 
-// Whether `branch` is that of a guard, or a copy of one.
-bool is_guard(Unit *unit, Value branch);
-// Makes a guard only skip its access, whatever has been built on its rare side.
-void silence_guard(Value branch);
+// Whether `branch` is that of a predicated access, or a copy of one.
+bool is_predicate(Unit *unit, Value branch);
+// Makes such a branch only skip its access, whatever has been built on its rare side.
+void silence_predicate(Value branch);

@@ -1,10 +1,12 @@
 #include "region_copies.h"
 
+#include "flush_points.h"
 #include "ir/loops.h"
 #include "normalize/pointers.h"
 #include "speculation.h"
 
-bool indexes_local_array(const Loop *loop) {
+// Such an array only stays in registers if the loop is unrolled.
+static bool indexes_local_array(const Loop *loop) {
   Value *body = instructions_in(loop);
   bool found = false;
   FOR_EACH(instruction, body) {
@@ -16,6 +18,10 @@ bool indexes_local_array(const Loop *loop) {
   }
   arrfree(body);
   return found;
+}
+
+void keep_rolled(const Form *form, const Loop *loop) {
+  if (form->kind != FORM_TWIN || !indexes_local_array(loop)) shim_forbid_unrolling(loop);
 }
 
 // Returns the first block of the copy.
@@ -51,41 +57,39 @@ static void split_run(Unit *unit, Region region) {
   hmfree(seen);
 }
 
-static void split_loops(Emitter *emitter, const Region *regions, BasicBlock **open_loops) {
+static void split_loops(Form *form) {
   BasicBlock *copies = NULL;
-  Flow *flow = shim_flow_create(emitter->function);
+  Flow *flow = shim_flow_create(form->function);
   // A test may stand in a loop that leads straight into its own, and that loop may be copied too.
-  FOR_EACH(region, regions)
+  FOR_EACH(region, form->regions)
     if (region->header)
       shim_move_before(region->passes,
                        LLVMGetBasicBlockTerminator(gather_entrances(shim_loop_of(flow, region->header))));
-  FOR_EACH(region, regions) {
+  FOR_EACH(region, form->regions) {
     if (!region->header) continue;
     unsigned count = 0;
     BasicBlock *blocks = (BasicBlock *)shim_loop_blocks(shim_loop_of(flow, region->header), &count);
     BasicBlock from = block_of(region->passes);
-    BasicBlock copy = fork_region(emitter->unit, *region, from, blocks, count);
-    if (region->is_attempt) copy = make_attempts(emitter, region, from, copy);
-    arrput(copies, copy);
-    if (region->is_open) arrput(*open_loops, copy);
-    for (ptrdiff_t i = arrlen(*open_loops) - 1; region->is_attempt && i >= 0; --i)
-      if ((*open_loops)[i] == region->header) arrdel(*open_loops, i);
+    BasicBlock copy = fork_region(form->unit, *region, from, blocks, count);
+    arrput(copies, region->is_speculative ? speculate(form, region, from, copy) : copy);
   }
   shim_flow_destroy(flow);
-  flow = shim_flow_create(emitter->function);
-  FOR_EACH(copy, copies)
-    if (!indexes_local_array(shim_loop_of(flow, *copy))) shim_forbid_unrolling(shim_loop_of(flow, *copy));
+  flow = shim_flow_create(form->function);
+  FOR_EACH(copy, copies) {
+    const Loop *loop = shim_loop_of(flow, *copy);
+    keep_rolled(form, loop);
+    // Its test has failed, so its limit may well be too large to reach.
+    mark_flush(form->unit, LLVMGetBasicBlockTerminator(shim_loop_latch(loop)));
+  }
   shim_flow_destroy(flow);
   arrfree(copies);
 }
 
-bool split_regions(Emitter *emitter, Regions *regions, BasicBlock **open_loops) {
-  bool has_any = regions->all;
-  FOR_EACH(region, regions->all)
-    if (region->start) split_run(emitter->unit, *region);
-  if (has_any) split_loops(emitter, regions->all, open_loops);
-  arrfree(regions->all);
-  hmfree(regions->by_access);
-  hmfree(regions->attempted);
-  return has_any;
+void copy_regions(Form *form) {
+  if (!form->regions) return;
+  FOR_EACH(region, form->regions)
+    if (region->start) split_run(form->unit, *region);
+  split_loops(form);
+  arrfree(form->regions);
+  shim_simplify(form->unit->compiler->simplifier, form->function);
 }

@@ -3,9 +3,8 @@
 
 #include "versioning.h"
 
-// Makes the copies, once the checks are in place, and frees `regions`. Returns whether there were any.
-// Afterwards `open_loops` has the headers of the copies that could run for ever.
-bool split_regions(Emitter *emitter, Regions *regions, BasicBlock **open_loops);
+// The accesses must be predicated already.
+void copy_regions(Form *form);
 
-// Such an array only stays in registers if the loop is unrolled.
-bool indexes_local_array(const Loop *loop);
+// For a loop that is seldom run or makes calls. Unrolling would gain little there, and cost ptxas much time.
+void keep_rolled(const Form *form, const Loop *loop);

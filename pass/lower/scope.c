@@ -22,95 +22,88 @@ static bool lets_escape(Value instruction, unsigned index) {
   }
 }
 
-static bool can_be_listed(const Emitter *emitter, Value root) {
+static bool can_be_listed(const Form *form, Value root) {
   uint64_t size = 0;
   if (is_cluster_mapping(root)) return false;
   if (is_dynamic_shared(root)) return true;
-  if (LLVMIsAAllocaInst(root) && block_of(root) != LLVMGetEntryBasicBlock(emitter->function)) return false;
-  return variable_size(emitter->unit, root, &size) &&
-         !(LLVMIsAArgument(root) && is_kernel(emitter->function));
+  if (LLVMIsAAllocaInst(root) && block_of(root) != LLVMGetEntryBasicBlock(form->function)) return false;
+  return variable_size(form->unit, root, &size) && !(LLVMIsAArgument(root) && is_kernel(form->function));
 }
 
-static void add_roots(Emitter *emitter, Value pointer, Memo *listed) {
-  Value *roots = roots_of(pointer, false);
-  FOR_EACH(root, roots)
-    if (can_be_listed(emitter, *root) && memo_add(listed, KEY(*root))) arrput(emitter->escaped, *root);
-  arrfree(roots);
+static void add_roots(Form *form, Value pointer, Memo *listed) {
+  FOR_EACH(root, all_roots(form->roots, pointer))
+    if (can_be_listed(form, *root) && memo_add(listed, KEY(*root))) arrput(form->escaped, *root);
 }
 
-void find_escaped_variables(Emitter *emitter, const Access *accesses) {
+void find_escaped_variables(Form *form) {
   Memo listed = NULL;
-  FOR_INSTRUCTIONS(instruction, emitter->function)
+  FOR_INSTRUCTIONS(instruction, form->function)
     for (int i = 0; i < LLVMGetNumOperands(instruction); ++i) {
       Value value = operand(instruction, i);
       if (LLVMIsAConstantExpr(value) && opcode_of(value) == LLVMPtrToInt)
-        add_roots(emitter, operand(value, 0), &listed);
+        add_roots(form, operand(value, 0), &listed);
       else if (lets_escape(instruction, i) && is_pointer(value))
-        add_roots(emitter, value, &listed);
+        add_roots(form, value, &listed);
     }
-  FOR_EACH(access, accesses) {
-    Value *roots = access->may_be_out_of_scope ? roots_of(access->marker, false) : NULL;
-    FOR_EACH(root, roots)
-      if (may_be_out_of_scope(*root, access->marker) && can_be_listed(emitter, *root)) {
-        memo_add(&emitter->out_of_scope, KEY(*root));
-        add_roots(emitter, *root, &listed);
+  FOR_EACH(access, form->accesses)
+    FOR_EACH(root, access->may_be_out_of_scope ? all_roots(form->roots, access->marker) : NULL)
+      if (may_be_out_of_scope(*root, access->marker) && can_be_listed(form, *root)) {
+        memo_add(&form->out_of_scope, KEY(*root));
+        add_roots(form, *root, &listed);
       }
-    arrfree(roots);
-  }
   hmfree(listed);
 }
 
-static Value caller_scope(const Emitter *emitter) {
-  return emitter->caller_scope ? emitter->caller_scope : LLVMConstNull(emitter->unit->pointer);
+static Value caller_scope(const Form *form) {
+  return form->kind == FORM_CALLEE ? LLVMGetLastParam(form->function) : LLVMConstNull(form->unit->pointer);
 }
 
-Value scope_of(Emitter *emitter) {
-  if (!emitter->escaped) return caller_scope(emitter);
-  if (!emitter->scope) {
-    size_t size = sizeof(Scope) + arrlenu(emitter->escaped) * sizeof(Object);
-    emitter->scope =
-        build_variable(emitter->unit, emitter->function, LLVMArrayType2(emitter->unit->i8, size));
-    LLVMSetAlignment(emitter->scope, _Alignof(Scope));
+Value scope_of(Form *form) {
+  if (!form->escaped) return caller_scope(form);
+  if (!form->scope) {
+    size_t size = sizeof(Scope) + arrlenu(form->escaped) * sizeof(Object);
+    form->scope = build_variable(form->unit, form->function, LLVMArrayType2(form->unit->i8, size));
+    LLVMSetAlignment(form->scope, _Alignof(Scope));
   }
-  return emitter->scope;
+  return form->scope;
 }
 
-static void set_field(Emitter *emitter, size_t offset, Value value) {
-  store(emitter->unit, value, build_byte_offset(emitter->unit, emitter->scope, offset));
+static void set_field(Form *form, size_t offset, Value value) {
+  store(form->unit, value, build_byte_offset(form->unit, form->scope, offset));
 }
 
 // The markers go, or a later variable could take over the address.
-static void follow_lifetime(Emitter *emitter, Value variable, size_t kind_offset) {
+static void follow_lifetime(Form *form, Value variable, size_t kind_offset) {
   Value *users = users_of(variable);
   FOR_EACH(user, users) {
     if (!is_lifetime_marker(*user)) continue;
-    build_before(emitter->unit, *user);
+    build_before(form->unit, *user);
     bool has_ended = starts_with(callee_name(*user), "llvm.lifetime.end");
-    set_field(emitter, kind_offset,
-              LLVMConstInt(emitter->unit->i8, has_ended ? OBJECT_OUT_OF_SCOPE : OBJECT_VARIABLE, false));
+    set_field(form, kind_offset,
+              LLVMConstInt(form->unit->i8, has_ended ? OBJECT_OUT_OF_SCOPE : OBJECT_VARIABLE, false));
     LLVMInstructionEraseFromParent(*user);
   }
   arrfree(users);
 }
 
-void finish_scope(Emitter *emitter) {
-  Unit *unit = emitter->unit;
-  if (!emitter->scope) return;
+void finish_scope(Form *form) {
+  Unit *unit = form->unit;
+  if (!form->scope) return;
   size_t at = offsetof(Scope, objects);
-  FOR_EACH(variable, emitter->escaped) {
+  FOR_EACH(variable, form->escaped) {
     if (LLVMIsAAllocaInst(*variable)) {
-      if (*variable != first_instruction(emitter->function))
-        shim_move_before(*variable, first_instruction(emitter->function));
-      follow_lifetime(emitter, *variable, at + offsetof(Object, kind));
+      if (*variable != first_instruction(form->function))
+        shim_move_before(*variable, first_instruction(form->function));
+      follow_lifetime(form, *variable, at + offsetof(Object, kind));
     }
-    build_at_entry(unit, emitter->function);
-    set_field(emitter, at + offsetof(Object, base), build_address(unit, *variable));
-    set_field(emitter, at + offsetof(Object, size), build_variable_size(unit, *variable));
+    build_at_entry(unit, form->function);
+    set_field(form, at + offsetof(Object, base), build_address(unit, *variable));
+    set_field(form, at + offsetof(Object, size), build_variable_size(unit, *variable));
     // One word holds the kind and the space, and clears the fence.
-    set_field(emitter, at + offsetof(Object, kind),
+    set_field(form, at + offsetof(Object, kind),
               word(unit, variable_kind(*variable) | variable_space(*variable) << 8));
     at += sizeof(Object);
   }
-  set_field(emitter, offsetof(Scope, caller), caller_scope(emitter));
-  set_field(emitter, offsetof(Scope, count), word(unit, arrlenu(emitter->escaped)));
+  set_field(form, offsetof(Scope, caller), caller_scope(form));
+  set_field(form, offsetof(Scope, count), word(unit, arrlenu(form->escaped)));
 }

@@ -2,11 +2,11 @@
 // function that is not inlined, can be traced to one of them on the device.
 #pragma once
 
-#include "emitter.h"
+#include "form.h"
 
 // Runs before any check is emitted, since checks take addresses too.
-void find_escaped_variables(Emitter *emitter, const Access *accesses);
+void find_escaped_variables(Form *form);
 
 // A pointer to the function's Scope. It is filled in by finish_scope, and only if this was called.
-Value scope_of(Emitter *emitter);
-void finish_scope(Emitter *emitter);
+Value scope_of(Form *form);
+void finish_scope(Form *form);

@@ -1,9 +1,16 @@
-// A loop that only reads can be run again. An attempt at it records no faults, and has no calls to get in the
-// optimiser's way. Where a check fails, a quick lookup misses or the loop goes on for very long, the careful
-// copy starts afresh.
+// Speculation, for loops that no test can stand for: searches, walks along links and loops over arrays of
+// pointers.
+//
+// A loop that only reads can be run again. So a first copy records nothing and makes no call, and its lookups
+// assume the likely case. Where a comparison or an assumption fails, the copy with all checks starts the loop
+// afresh.
 #pragma once
 
 #include "versioning.h"
 
-// `from` branches to the region's loop and to its `copy`. Returns the header of the careful loop.
-BasicBlock make_attempts(Emitter *emitter, const Region *region, BasicBlock from, BasicBlock copy);
+// Marks the twin's regions, and leaves the flow graph as it is.
+void choose_speculative_loops(Form *twin);
+
+// `from` branches to the region's loop and to its `copy`. Returns the header of the loop that keeps its
+// checks.
+BasicBlock speculate(Form *twin, const Region *region, BasicBlock from, BasicBlock copy);

@@ -1,26 +1,26 @@
-// One test before an innermost loop, or before a run of accesses, can stand for many checks. If it passes,
-// the region runs without them, and the optimiser is as free there as in unchecked code. If not, a copy runs
-// that has them all. So a failed test is never a report.
+// Loop versioning, as in LLVM's IRCE, and the same for straight runs of accesses: one test before a region
+// stands for many of its checks. If it passes, the region runs without them, and the optimiser is as free
+// there as in unchecked code. If not, a copy runs that has them all, so a failed test is never a report.
+//
+// Threads that take different copies could not meet, so no region has a barrier, a shuffle or a volatile
+// access.
 #pragma once
 
-#include "emitter.h"
+#include "form.h"
 
-typedef struct {
+typedef struct Region {
   Value passes;
   Value start, end; // Placeholders around a run of accesses. A loop has neither.
   BasicBlock header;
-  bool is_open;    // The loop is not counted.
-  bool is_attempt; // See attempts.h.
+  bool is_speculative; // See speculation.h.
 } Region;
 
-typedef struct {
-  Region *all;
-  Memo by_access;
-  Memo attempted; // The instructions in attempts.
-} Regions;
+// These add the twin's regions and build their tests, but leave the flow graph as it is.
+void version_loops(Form *twin);
+void version_runs(Form *twin);
 
-// Builds the tests, and leaves the flow graph as it is.
-Regions find_regions(Emitter *emitter, const Access *accesses);
+// The region of a loop that can be copied, made with a test that always passes if it has none yet. Else null.
+Region *region_of_loop(Form *twin, const Loop *loop);
 
 // Null if no test stands for this access.
-Value region_test_of(Regions *regions, const Access *access);
+Value region_test_of(Form *form, const Access *access);

@@ -3,6 +3,7 @@
 #include "ir/build.h"
 #include "markers.h"
 #include "pointers.h"
+#include "simplify.h"
 
 // Bytes of the variable that one instruction may touch.
 typedef struct {
@@ -109,7 +110,7 @@ static void separate(Unit *unit, Value variable, Touch *touches, Touch field) {
   }
 }
 
-bool separate_fields(Unit *unit, Value function) {
+static bool separate_fields(Unit *unit, Value function) {
   bool changed = false;
   for (Value variable = first_instruction(function); LLVMIsAAllocaInst(variable);
        variable = LLVMGetNextInstruction(variable)) {
@@ -128,4 +129,10 @@ bool separate_fields(Unit *unit, Value function) {
     arrfree(touches);
   }
   return changed;
+}
+
+// A struct that holds the address of another has to come apart first.
+void split_fields(Unit *unit, Value kernel) {
+  enum { ROUND_LIMIT = 6 };
+  for (int round = 0; round < ROUND_LIMIT && separate_fields(unit, kernel); ++round) simplify(unit, kernel);
 }

@@ -4,5 +4,4 @@
 
 #include "ir/unit.h"
 
-// Returns whether it moved any.
-bool separate_fields(Unit *unit, Value function);
+void split_fields(Unit *unit, Value kernel);

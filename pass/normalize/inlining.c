@@ -1,22 +1,16 @@
 #include "inlining.h"
 
 #include "accesses.h"
-#include "field_splitting.h"
 #include "ir/build.h"
-#include "load_hoisting.h"
 #include "markers.h"
 #include "pointers.h"
-#include "select_splitting.h"
 #include "simplify.h"
 
 #include <llvm-c/Comdat.h>
 #include <stdlib.h>
 
 // In instructions. Past these limits a call stays a call, which keeps compile time linear.
-enum { INERT_CALLEE_LIMIT = 100, CALLEE_LIMIT = 20000, CALLER_LIMIT = 60000 };
-
-// A struct that holds the address of another has to come apart first.
-enum { SEPARATION_ROUNDS = 6 };
+enum { INERT_CALLEE_LIMIT = 100, UNWILLING_CALLEE_LIMIT = 400, CALLEE_LIMIT = 20000, CALLER_LIMIT = 60000 };
 
 // These promise what a faulty pointer breaks, and let the optimiser delete checks or lift loads above them.
 static void remove_pointer_promises(Value function_or_call, Type type) {
@@ -46,6 +40,18 @@ FlatCopy *flat_callee(FlatCopies *copies, Value call) {
   return flat && flat->copy == callee_of(call) ? flat : NULL;
 }
 
+FlatCopy **flat_callees_of(FlatCopies *copies, const FlatCopy *caller) {
+  FlatCopy **callees = NULL;
+  Memo seen = NULL;
+  for (ptrdiff_t next = -1; next < arrlen(callees); ++next)
+    FOR_INSTRUCTIONS(call, (next < 0 ? caller : callees[next])->copy) {
+      FlatCopy *callee = flat_callee(copies, call);
+      if (callee && memo_add(&seen, KEY(callee))) arrput(callees, callee);
+    }
+  hmfree(seen);
+  return callees;
+}
+
 static bool is_inert(Value function) {
   if (has_pointer_interface(function)) return false;
   FOR_INSTRUCTIONS(instruction, function) {
@@ -55,6 +61,14 @@ static bool is_inert(Value function) {
       return false;
   }
   return true;
+}
+
+// Without optimisation, every function says `noinline`.
+static size_t size_limit(Value callee) {
+  return attribute_at(callee, LLVMAttributeFunctionIndex, "noinline") &&
+                 !attribute_at(callee, LLVMAttributeFunctionIndex, "optnone")
+             ? UNWILLING_CALLEE_LIMIT
+             : CALLEE_LIMIT;
 }
 
 static void flatten_call(Unit *unit, FlatCopies *copies, FlatCopy *caller, Value call) {
@@ -69,14 +83,13 @@ static void flatten_call(Unit *unit, FlatCopies *copies, FlatCopy *caller, Value
   remove_pointer_promises(call, LLVMGetCalledFunctionType(call));
   LLVMSetOperand(call, LLVMGetNumOperands(call) - 1, flat->copy);
   flat->is_recursive |= !flat->is_finished;
-  if (flat->is_recursive || flat->size > CALLEE_LIMIT || caller->size > CALLER_LIMIT) return;
+  if (flat->is_recursive || flat->size > size_limit(callee) || caller->size > CALLER_LIMIT) return;
   if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(callee)) || !shim_inline_call(call)) return;
   flat->is_inlined = true;
   caller->size += flat->size;
 }
 
-// Gives a kernel's changed by-value parameters a local copy, so that the parameters keep their launch values.
-static void copy_changed_parameters(Unit *unit, Value kernel) {
+void copy_changed_parameters(Unit *unit, Value kernel) {
   bool copied = false;
   for (Value parameter = LLVMGetFirstParam(kernel); parameter; parameter = LLVMGetNextParam(parameter)) {
     Type type = by_value_type(parameter);
@@ -125,13 +138,6 @@ FlatCopy *flat_copy_of(Unit *unit, FlatCopies *copies, Value function) {
   arrfree(calls);
 
   simplify(unit, flat->copy);
-  if (is_kernel(function)) copy_changed_parameters(unit, flat->copy);
-  for (int round = 0; is_kernel(function) && round < SEPARATION_ROUNDS && separate_fields(unit, flat->copy);
-       ++round)
-    simplify(unit, flat->copy);
-  if (is_kernel(function) && split_chosen_accesses(unit, flat->copy)) simplify(unit, flat->copy);
-  if (is_kernel(function))
-    hoist_invariant_reads(unit, flat->copy, !attribute_at(function, LLVMAttributeFunctionIndex, "optnone"));
   flat->size = instruction_count(flat->copy);
   flat->is_inert = !flat->is_recursive && is_inert(flat->copy);
   flat->is_finished = true;

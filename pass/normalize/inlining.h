@@ -9,8 +9,11 @@ typedef struct FlatCopy {
   size_t size;
   bool is_finished;
   bool is_recursive;
-  bool is_inlined; // Into at least one caller.
-  bool is_inert;   // It touches no memory that needs a check, and neither do its callees.
+  bool is_inlined;     // Into at least one caller.
+  bool is_inert;       // It touches no memory that needs a check, and neither do its callees.
+  bool is_entry_point; // See calls.h. Kernels are too.
+  bool is_called;      // By an entry point, through calls that were not inlined.
+  bool has_unchecked_accesses;
 } FlatCopy;
 
 // A zeroed set is empty.
@@ -24,5 +27,11 @@ FlatCopy *flat_copy_of(Unit *unit, FlatCopies *copies, Value function);
 
 // The FlatCopy that `call` calls, or null.
 FlatCopy *flat_callee(FlatCopies *copies, Value call);
+
+// A new array of those that it calls, directly or not.
+FlatCopy **flat_callees_of(FlatCopies *copies, const FlatCopy *caller);
+
+// Gives a kernel's changed by-value parameters a local copy, so that the parameters keep their launch values.
+void copy_changed_parameters(Unit *unit, Value kernel);
 
 void delete_flat_copies(FlatCopies *copies);

@@ -5,6 +5,7 @@
 #include "ir/build.h"
 #include "markers.h"
 #include "pointers.h"
+#include "roots.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,7 +48,7 @@ static void mark_matrix(Unit *unit, Value call, const char *shape) {
 // Maps the whole variable instead of an address in it, so that the result has the variable's bounds.
 static void map_whole_variable(Unit *unit, Value call) {
   Value address = operand(call, 0);
-  Value *roots = roots_of(address, false);
+  Value *roots = roots_of(address);
   if (arrlen(roots) == 1 && LLVMIsAGlobalVariable(roots[0]) &&
       address_space(roots[0]) == ADDRESS_SPACE_SHARED) {
     build_before(unit, call);

@@ -1,20 +1,18 @@
 #include "load_hoisting.h"
 
 #include "accesses.h"
+#include "invariance.h"
 #include "ir/build.h"
 #include "ir/loops.h"
 #include "markers.h"
 #include "pointers.h"
 
-enum { DEPTH_LIMIT = 16, HOIST_LIMIT = 16 };
+enum { HOIST_LIMIT = 16 };
 
 typedef struct {
-  Unit *unit;
-  const Flow *flow;
+  Invariance invariance;
   const Loop *loop;
   Value *writes;
-  Memo is_known, copies;
-  BasicBlock entrance;
 } Hoister;
 
 static bool is_private_memory(Value root) {
@@ -46,56 +44,41 @@ static bool may_change(Unit *unit, Value write, Value read) {
   return false;
 }
 
-static bool is_inside(const Hoister *hoister, Value value) {
-  return LLVMIsAInstruction(value) && shim_loop_contains(hoister->loop, block_of(value));
-}
-
 // Whether each iteration that passes the header's test reads the same value.
 static bool is_always_the_same(const Hoister *hoister, Value read) {
   FOR_EACH(write, hoister->writes)
-    if (may_change(hoister->unit, *write, read)) return false;
+    if (may_change(hoister->invariance.roots->unit, *write, read)) return false;
   unsigned count = 0;
   const BasicBlock *blocks = shim_loop_blocks(hoister->loop, &count);
   for (unsigned i = 1; i < count; ++i)
-    if (leaves_loop(hoister->loop, blocks[i]) && !shim_dominates(hoister->flow, block_of(read), blocks[i]))
+    if (leaves_loop(hoister->loop, blocks[i]) &&
+        !shim_dominates(hoister->invariance.roots->flow, block_of(read), blocks[i]))
       return false;
-  return shim_dominates(hoister->flow, block_of(read), shim_loop_latch(hoister->loop));
+  return shim_dominates(hoister->invariance.roots->flow, block_of(read), shim_loop_latch(hoister->loop));
 }
 
-// Whether `value` can be computed before the loop: for all iterations or, with `is_first`, for the first.
-static bool is_known_before(Hoister *hoister, Value value, bool is_first, unsigned depth) {
-  if (!is_inside(hoister, value)) return true;
-  if (LLVMIsAPHINode(value)) return is_first && block_of(value) == shim_loop_header(hoister->loop);
-  bool is_read = LLVMIsALoadInst(value);
-  MemoKey key = KEY(value, is_first);
-  if (!memo_has(&hoister->is_known, key)) {
-    bool is_known = depth < DEPTH_LIMIT && (is_read || is_marker(value) || shim_is_speculatable(value));
-    for (int i = 0; is_known && i < LLVMGetNumOperands(value); ++i)
-      is_known = is_known_before(hoister, operand(value, i), is_first && !is_read, depth + 1);
-    memo_set_number(&hoister->is_known, key, is_known && (!is_read || is_always_the_same(hoister, value)));
-  }
-  return memo_number(&hoister->is_known, key);
+static bool is_repeatable(Invariance *invariance, Value instruction) {
+  return LLVMIsALoadInst(instruction) ? is_always_the_same((Hoister *)invariance, instruction)
+                                      : is_pure(invariance, instruction);
 }
 
-static Value copy_before(Hoister *hoister, Value value) {
-  if (!is_inside(hoister, value)) return value;
-  if (LLVMIsAPHINode(value)) return incoming_from(value, hoister->entrance);
-  if (!memo_has(&hoister->copies, KEY(value))) {
-    Value copy = LLVMInstructionClone(value);
-    for (int i = 0; i < LLVMGetNumOperands(value); ++i)
-      LLVMSetOperand(copy, i, copy_before(hoister, operand(value, i)));
-    LLVMSetCurrentDebugLocation2(hoister->unit->builder, NULL);
-    LLVMInsertIntoBuilder(hoister->unit->builder, copy);
-    memo_set(&hoister->copies, KEY(value), copy);
-  }
-  return memo_get(&hoister->copies, KEY(value));
+// In the first iteration, the header's phis have the values that they enter with.
+static bool is_known_at_first(Hoister *hoister, Value value, unsigned depth) {
+  enum { DEPTH_LIMIT = 8 };
+  if (is_invariant(&hoister->invariance, value)) return true;
+  if (LLVMIsAPHINode(value)) return block_of(value) == shim_loop_header(hoister->loop);
+  bool is_known = depth < DEPTH_LIMIT && !LLVMIsALoadInst(value) && is_pure(&hoister->invariance, value);
+  for (int i = 0; is_known && i < LLVMGetNumOperands(value); ++i)
+    is_known = is_known_at_first(hoister, operand(value, i), depth + 1);
+  return is_known;
 }
 
 // The read's marker goes with it, unless other pieces of a copy share that.
 static void replace_read(const Hoister *hoister, Value read, Value replacement) {
   Value pointer = operand(read, 0);
   replace_and_erase(read, replacement);
-  for (bool is_done = false; !is_done && is_inside(hoister, pointer) && !LLVMGetFirstUse(pointer);) {
+  for (bool is_done = false;
+       !is_done && is_defined_in(hoister->loop, pointer) && !LLVMGetFirstUse(pointer);) {
     Value source = derived_from(pointer);
     is_done = is_access_marker(pointer);
     LLVMInstructionEraseFromParent(pointer);
@@ -105,23 +88,25 @@ static void replace_read(const Hoister *hoister, Value read, Value replacement) 
 
 // A loop that never gets past its header must not read, so the body's reads stand under its first test.
 static void move_reads(Hoister *hoister, const Value *reads) {
-  Unit *unit = hoister->unit;
+  Unit *unit = hoister->invariance.roots->unit;
   BasicBlock header = shim_loop_header(hoister->loop);
   Value test = LLVMGetBasicBlockTerminator(header);
-  hoister->entrance = gather_entrances(hoister->loop);
-  build_in(unit, hoister->entrance);
+  BasicBlock entrance = gather_entrances(hoister->loop);
+  for (Value phi = LLVMGetFirstInstruction(header); LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi))
+    memo_set(&hoister->invariance.copies, KEY(phi), incoming_from(phi, entrance));
+  build_in(unit, entrance);
   Fork fork = {0};
   FOR_EACH(read, reads) {
     if (!fork.join && block_of(*read) != header && leaves_loop(hoister->loop, header)) {
-      Value passes = copy_before(hoister, LLVMGetCondition(test));
+      Value passes = rematerialize(&hoister->invariance, LLVMGetCondition(test));
       if (shim_loop_contains(hoister->loop, LLVMGetSuccessor(test, 1))) passes = is_zero(unit, passes);
-      fork = build_even_fork(unit, LLVMGetBasicBlockTerminator(hoister->entrance), passes);
+      fork = build_even_fork(unit, LLVMGetBasicBlockTerminator(entrance), passes);
       build_in(unit, fork.usual);
     }
-    copy_before(hoister, *read);
+    rematerialize(&hoister->invariance, *read);
   }
   FOR_EACH(read, reads) {
-    Value copy = memo_get(&hoister->copies, KEY(*read));
+    Value copy = memo_get(&hoister->invariance.copies, KEY(*read));
     if (block_of(copy) == fork.usual) {
       build_before(unit, LLVMGetFirstInstruction(fork.join));
       copy = build_phi(unit, copy, fork.usual, LLVMGetPoison(LLVMTypeOf(copy)), fork.rare);
@@ -136,15 +121,16 @@ static void hoist_from(Hoister *hoister) {
   Value *body = instructions_in(hoister->loop);
   Value *reads = NULL;
   bool is_private = true;
+  add_instructions(&hoister->invariance, body);
   FOR_EACH(instruction, body) {
     is_private &= concerns_one_thread(*instruction);
     if (!is_marker(*instruction) && shim_may_write(*instruction)) arrput(hoister->writes, *instruction);
   }
   bool knows_test = !leaves_loop(hoister->loop, header) ||
-                    (LLVMIsABranchInst(test) && is_known_before(hoister, LLVMGetCondition(test), true, 0));
+                    (LLVMIsABranchInst(test) && is_known_at_first(hoister, LLVMGetCondition(test), 0));
   FOR_EACH(read, is_private ? body : NULL)
     if (arrlen(reads) < HOIST_LIMIT && is_marked_read(*read) && (is_pointer(*read) || is_integer(*read)) &&
-        (knows_test || block_of(*read) == header) && is_known_before(hoister, *read, false, 0))
+        (knows_test || block_of(*read) == header) && is_invariant(&hoister->invariance, *read))
       arrput(reads, *read);
   if (reads) move_reads(hoister, reads);
   arrfree(reads);
@@ -152,18 +138,17 @@ static void hoist_from(Hoister *hoister) {
 }
 
 void hoist_invariant_reads(Unit *unit, Value kernel, bool is_optimised) {
-  Flow *flow = shim_flow_create(kernel);
-  const Loop **loops = loops_of(flow, kernel);
+  Roots *roots = roots_create(unit, kernel);
+  const Loop **loops = loops_of(roots->flow, kernel);
   FOR_EACH(loop, loops) {
-    Hoister hoister = {.unit = unit, .flow = flow, .loop = *loop};
+    Hoister hoister = {.invariance = {.roots = roots, .is_repeatable = is_repeatable}, .loop = *loop};
     // Without optimisation, a loop can wait for another thread on a variable that is not volatile.
     if (shim_is_innermost(*loop) && shim_loop_latch(*loop) &&
         (is_optimised || match_induction_variable(*loop, &(InductionVariable){0})))
       hoist_from(&hoister);
     arrfree(hoister.writes);
-    hmfree(hoister.is_known);
-    hmfree(hoister.copies);
+    invariance_destroy(&hoister.invariance);
   }
   arrfree(loops);
-  shim_flow_destroy(flow);
+  roots_destroy(roots);
 }

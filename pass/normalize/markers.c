@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ACCESS_MARKER "gpubounds.access"
+#define ACCESS_MARKER MARKER_PREFIX "access"
 
 Value build_access_marker(Unit *unit, Value pointer, AccessShape shape) {
   char name[sizeof ACCESS_MARKER + 16];
@@ -80,6 +80,6 @@ void remove_all_markers(Value function) {
 void remove_marker_declarations(Unit *unit) {
   for (Value function = LLVMGetFirstFunction(unit->module), next = NULL; function; function = next) {
     next = LLVMGetNextFunction(function);
-    if (starts_with(name_of(function), ACCESS_MARKER)) LLVMDeleteFunction(function);
+    if (starts_with(name_of(function), MARKER_PREFIX)) LLVMDeleteFunction(function);
   }
 }

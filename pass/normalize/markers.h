@@ -4,6 +4,8 @@
 
 #include "ir/unit.h"
 
+#define MARKER_PREFIX "gpubounds."
+
 typedef struct {
   Value width; // In bytes.
   uint32_t alignment;

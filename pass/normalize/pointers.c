@@ -54,28 +54,6 @@ bool is_member_boundary(Value pointer) {
          (LLVMIsAGetElementPtrInst(pointer) && LLVMGetMetadata(pointer, leaving_kind(pointer)));
 }
 
-Value *roots_of(Value pointer, bool stop_at_members) {
-  Value *roots = NULL;
-  Value *pending = NULL;
-  Memo seen = NULL;
-  arrput(pending, pointer);
-  while (arrlen(pending)) {
-    Value value = arrpop(pending);
-    while (derived_from(value) && !(stop_at_members && is_member_boundary(value)))
-      value = derived_from(value);
-    if (!memo_add(&seen, KEY(value))) continue;
-    if (LLVMIsAPHINode(value) || LLVMIsASelectInst(value)) {
-      for (int i = LLVMIsASelectInst(value) ? 1 : 0; i < LLVMGetNumOperands(value); ++i)
-        if (!LLVMIsUndef(operand(value, i))) arrput(pending, operand(value, i));
-    } else {
-      arrput(roots, value);
-    }
-  }
-  arrfree(pending);
-  hmfree(seen);
-  return roots;
-}
-
 bool is_marked_read(Value value) {
   Value pointer = LLVMIsALoadInst(value) ? operand(value, 0) : NULL;
   while (pointer && !is_access_marker(pointer)) pointer = derived_from(pointer);

@@ -16,10 +16,6 @@ void let_leave_member(Value step);
 // Whether `pointer` enters a member array, or may leave one.
 bool is_member_boundary(Value pointer);
 
-// A new array of the values that `pointer` may be derived from, through phis and selects too.
-// With `stop_at_members`, a member boundary is such a value.
-Value *roots_of(Value pointer, bool stop_at_members);
-
 // Whether `value` is the address that a shared address has in another block of the cluster.
 bool is_cluster_mapping(Value value);
 // For the mapping of a whole shared variable, that variable. Any other root is returned as it is.

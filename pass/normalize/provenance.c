@@ -176,7 +176,7 @@ static Origins infer(Provenance *provenance, Value value) {
 // Returns whether `value` is `phi` plus something, and notes the terms that the loop does not change.
 static bool find_strides(Provenance *provenance, const Loop *loop, Value value, Value phi, int *budget) {
   if (value == phi) return true;
-  if (--*budget < 0 || !LLVMIsAInstruction(value) || !shim_loop_contains(loop, block_of(value))) return false;
+  if (--*budget < 0 || !is_defined_in(loop, value)) return false;
   LLVMOpcode opcode = opcode_of(value);
   bool is_found = false;
   if (opcode == LLVMPHI || opcode == LLVMSelect)
@@ -185,8 +185,7 @@ static bool find_strides(Provenance *provenance, const Loop *loop, Value value, 
   for (int side = 0; !is_found && side < (opcode == LLVMAdd ? 2 : opcode == LLVMSub); ++side) {
     is_found = find_strides(provenance, loop, operand(value, side), phi, budget);
     Value step = operand(value, 1 - side);
-    if (is_found && (!LLVMIsAInstruction(step) || !shim_loop_contains(loop, block_of(step)) ||
-                     is_launch_value(provenance->unit, step)))
+    if (is_found && (!is_defined_in(loop, step) || is_launch_value(provenance->unit, step)))
       memo_add(&provenance->strides, KEY(value, 1 - side));
   }
   return is_found;

@@ -2,6 +2,7 @@
 
 #include "ir/locations.h"
 #include "markers.h"
+#include "simplify.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -32,7 +33,7 @@ static bool merge_with_earlier(Unit *unit, Memo *reads, Value load) {
   return true;
 }
 
-bool merge_repeated_reads(Unit *unit, Value function) {
+static bool merge_once(Unit *unit, Value function) {
   bool has_merged = false;
   Memo reads = NULL;
   FOR_INSTRUCTIONS(instruction, function) {
@@ -44,4 +45,9 @@ bool merge_repeated_reads(Unit *unit, Value function) {
       has_merged |= merge_with_earlier(unit, &reads, instruction);
   }
   return has_merged;
+}
+
+// Equal indices make equal addresses, which the next round merges.
+void merge_redundant_loads(Unit *unit, Value function) {
+  while (merge_once(unit, function)) simplify(unit, function);
 }

@@ -3,5 +3,5 @@
 
 #include "ir/unit.h"
 
-// The later reads take the first one's value, and its report stands for theirs. Returns whether any did.
-bool merge_repeated_reads(Unit *unit, Value function);
+// The later reads take the first one's value, and its report stands for theirs.
+void merge_redundant_loads(Unit *unit, Value function);

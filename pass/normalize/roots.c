@@ -95,6 +95,14 @@ Value start_of(Roots *roots, Value pointer) { return start_within(roots, pointer
 const Value *all_roots(Roots *roots, Value pointer) { return roots_within(roots, pointer, false); }
 Value single_root(Roots *roots, Value pointer) { return only_root(roots, pointer, false); }
 
+Value *roots_of(Value pointer) {
+  Roots roots = {0};
+  Value *set = collect_roots(&roots, pointer, false);
+  hmfree(roots.starts);
+  hmfree(roots.sets);
+  return set;
+}
+
 static bool is_unchanged_parameter(Roots *roots, Value value) {
   if (!by_value_type(value)) return false;
   if (!memo_has(&roots->unchanged, KEY(value)))

@@ -31,6 +31,8 @@ typedef enum {
 Value start_of(Roots *roots, Value pointer);
 // An array that belongs to `roots`.
 const Value *all_roots(Roots *roots, Value pointer);
+// The same as a new array, for one question about a function that is changing.
+Value *roots_of(Value pointer);
 // The one root of `pointer`, or null if it can have several.
 Value single_root(Roots *roots, Value pointer);
 RootKind root_kind(Roots *roots, Value root);

@@ -3,6 +3,8 @@
 #include "ir/build.h"
 #include "markers.h"
 #include "pointers.h"
+#include "roots.h"
+#include "simplify.h"
 
 enum { SPLIT_LIMIT = 64 };
 
@@ -16,7 +18,7 @@ static Value choice_behind(Value access) {
   if (!is_access_marker(pointer) || LLVMGetNextUse(LLVMGetFirstUse(pointer))) return NULL;
   while (derived_from(pointer) && !LLVMIsAIntToPtrInst(pointer)) pointer = derived_from(pointer);
   if (!LLVMIsASelectInst(pointer)) return NULL;
-  Value *roots = roots_of(pointer, false);
+  Value *roots = roots_of(pointer);
   bool is_worth = arrlen(roots) == 2;
   FOR_EACH(root, roots) is_worth &= !is_marked_read(*root);
   arrfree(roots);
@@ -47,12 +49,12 @@ static void split(Unit *unit, Value access, Value choice) {
   LLVMInstructionEraseFromParent(marker);
 }
 
-bool split_chosen_accesses(Unit *unit, Value kernel) {
+void split_selects(Unit *unit, Value kernel) {
   unsigned count = 0;
   FOR_INSTRUCTIONS(access, kernel) {
     Value choice = count < SPLIT_LIMIT ? choice_behind(access) : NULL;
     if (choice) split(unit, access, choice);
     count += choice != NULL;
   }
-  return count;
+  if (count) simplify(unit, kernel);
 }

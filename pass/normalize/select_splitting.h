@@ -5,5 +5,4 @@
 
 #include "ir/unit.h"
 
-// Returns whether there were any.
-bool split_chosen_accesses(Unit *unit, Value kernel);
+void split_selects(Unit *unit, Value kernel);

@@ -2,7 +2,6 @@
 
 #include "markers.h"
 #include "pointers.h"
-#include "redundant_loads.h"
 
 enum { MERGE_DEPTH_LIMIT = 4 };
 
@@ -73,6 +72,5 @@ static bool unwrap_fields(Value function) {
 void simplify(Unit *unit, Value function) {
   remove_needless_markers(unit, function);
   do shim_simplify(unit->compiler->simplifier, function);
-  while (unwrap_fields(function) || remove_needless_markers(unit, function) ||
-         merge_repeated_reads(unit, function));
+  while (unwrap_fields(function) || remove_needless_markers(unit, function));
 }

@@ -3,6 +3,6 @@
 
 #include "ir/unit.h"
 
-// Removes the markers of accesses that stay inside a variable by constants alone, promotes the
-// variables that this frees, and merges repeated reads, until nothing changes.
+// Removes the markers of accesses that stay inside a variable by constants alone, and promotes the
+// variables that this frees, until nothing changes.
 void simplify(Unit *unit, Value function);

@@ -1,34 +1,34 @@
 #include "parameters.h"
 
 #include "common/object.h"
-#include "common/window.h"
-#include "normalize/pointers.h"
+#include "common/subscript.h"
 #include "symbolic/translation.h"
 
+#include <assert.h>
 #include <string.h>
 
-enum { PARAMETER_BYTES_LIMIT = 4096, WINDOW_LIMIT = 32 };
+enum { PARAMETER_BYTES_LIMIT = 4096, SUBSCRIPT_LIMIT = 32 };
 
-ptrdiff_t find_root(Analysis *analysis, const Interface *interface, Value root) {
+ptrdiff_t find_root(Roots *roots, const Parameters *parameters, Value root) {
   PlanArgument argument;
-  if (!find_argument(analysis->roots, root, &argument)) return -1;
-  FOR_EACH(known, interface->roots)
+  if (!find_argument(roots, root, &argument)) return -1;
+  FOR_EACH(known, parameters->roots)
     if (known->argument.parameter == argument.parameter && known->argument.offset == argument.offset)
-      return known - interface->roots;
+      return known - parameters->roots;
   return -1;
 }
 
-ptrdiff_t find_window(Analysis *analysis, const Interface *interface, Value root, PlanWindow window) {
-  window.root = find_root(analysis, interface, root);
-  FOR_EACH(known, interface->windows)
-    if (!memcmp(known, &window, sizeof window)) return known - interface->windows;
+ptrdiff_t find_subscript(Roots *roots, const Parameters *parameters, Value root, PlanSubscript subscript) {
+  subscript.root = find_root(roots, parameters, root);
+  FOR_EACH(known, parameters->subscripts)
+    if (!memcmp(known, &subscript, sizeof subscript)) return known - parameters->subscripts;
   return -1;
 }
 
-unsigned extra_parameter_count(const Interface *interface) {
-  size_t bytes = arrlenu(interface->windows) * sizeof(IndexRange);
-  FOR_EACH(root, interface->roots) bytes += root->passes_bounds * sizeof(Bounds);
-  return bytes / sizeof(uint64_t) + interface->passes_table;
+unsigned extra_parameter_count(const Parameters *parameters) {
+  size_t bytes = arrlenu(parameters->subscripts) * sizeof(IndexRange);
+  FOR_EACH(root, parameters->roots) bytes += root->passes_bounds * sizeof(Bounds);
+  return bytes / sizeof(uint64_t) + parameters->passes_table;
 }
 
 static size_t parameter_bytes(const Analysis *analysis) {
@@ -42,38 +42,43 @@ static size_t parameter_bytes(const Analysis *analysis) {
   return bytes;
 }
 
-static ArgumentRoot *add_root(Analysis *analysis, Interface *interface, Value pointer, const Access *access) {
-  ptrdiff_t known = find_root(analysis, interface, pointer);
-  if (known >= 0) return &interface->roots[known];
+static ArgumentRoot *add_root(Analysis *analysis, Parameters *parameters, Value pointer,
+                              const Access *access) {
+  ptrdiff_t known = find_root(analysis->roots, parameters, pointer);
+  if (known >= 0) return &parameters->roots[known];
   ArgumentRoot root = {.span = constant(analysis, RANGE_EMPTY),
                        .reach = constant(analysis, RANGE_EMPTY),
                        .first_access = access};
   if (!find_argument(analysis->roots, pointer, &root.argument)) return NULL;
   root.pointer = poly_symbol(poly_of(analysis, pointer))->node;
-  arrput(interface->roots, root);
-  return &arrlast(interface->roots);
+  arrput(parameters->roots, root);
+  return &arrlast(parameters->roots);
 }
 
-static void add_window(Analysis *analysis, Interface *interface, const Access *access) {
-  IndexForm form;
-  if (arrlen(interface->windows) == WINDOW_LIMIT || !find_index_form(analysis, access, &form) ||
-      find_window(analysis, interface, access->object.root, form.window) >= 0)
+static void add_subscript(Roots *roots, Parameters *parameters, const Access *access) {
+  PlanSubscript shape = access->subscript.shape;
+  if (!shape.width || arrlen(parameters->subscripts) == SUBSCRIPT_LIMIT ||
+      find_subscript(roots, parameters, access->object.root, shape) >= 0)
     return;
-  form.window.root = find_root(analysis, interface, access->object.root);
-  arrput(interface->windows, form.window);
+  shape.root = find_root(roots, parameters, access->object.root);
+  arrput(parameters->subscripts, shape);
 }
 
-Interface interface_create(Analysis *analysis, const Access *accesses) {
-  Interface interface = {0};
+Parameters parameters_create(Analysis *analysis, const Access *accesses) {
+  Parameters parameters = {0};
   size_t own_bytes = parameter_bytes(analysis);
   FOR_EACH(access, accesses) {
-    Value *pointers = has_check_from(access, DECIDED_AT_LAUNCH) ? roots_of(access->marker, false) : NULL;
+    const Value *pointers =
+        has_check_from(access, DECIDED_AT_LAUNCH) ? all_roots(analysis->roots, access->marker) : NULL;
     FOR_EACH(pointer, pointers) {
-      bool has_room = own_bytes + extra_parameter_count(&interface) * sizeof(uint64_t) + sizeof(Bounds) +
+      bool has_room = own_bytes + extra_parameter_count(&parameters) * sizeof(uint64_t) + sizeof(Bounds) +
                           sizeof(IndexRange) <=
                       PARAMETER_BYTES_LIMIT;
-      interface.passes_table |= has_room && root_kind(analysis->roots, *pointer) == ROOT_LOADED;
-      ArgumentRoot *root = add_root(analysis, &interface, *pointer, access);
+      parameters.passes_table |= has_room && root_kind(analysis->roots, *pointer) == ROOT_LOADED;
+      ArgumentRoot *root = add_root(analysis, &parameters, *pointer, access);
+      // A span is only judged for the roots that the plan lists.
+      assert(root || access->object.stage != DECIDED_AT_LAUNCH ||
+             root_kind(analysis->roots, *pointer) != ROOT_ARGUMENT);
       if (!root) continue;
       if (access->object.stage == DECIDED_AT_LAUNCH)
         root->span = apply(analysis, RANGE_HULL, root->span, access->object.span);
@@ -83,14 +88,13 @@ Interface interface_create(Analysis *analysis, const Access *accesses) {
           (access->object.stage != DECIDED_ON_DEVICE && access->alignment.stage != DECIDED_ON_DEVICE))
         continue;
       root->passes_bounds = true;
-      add_window(analysis, &interface, access);
+      add_subscript(analysis->roots, &parameters, access);
     }
-    arrfree(pointers);
   }
-  return interface;
+  return parameters;
 }
 
-void interface_destroy(Interface *interface) {
-  arrfree(interface->roots);
-  arrfree(interface->windows);
+void parameters_destroy(Parameters *parameters) {
+  arrfree(parameters->roots);
+  arrfree(parameters->subscripts);
 }

@@ -1,7 +1,8 @@
-// What passes between the runtime and a kernel's twin at a launch.
+// What the runtime looks at in a launch, and what it passes to the twin after the kernel's own arguments: the
+// table's address, the bounds of some pointer arguments, and the legal indices of each subscript.
 #pragma once
 
-#include "checks/subscripts.h"
+#include "checks/table.h"
 
 // A pointer argument that the kernel accesses memory through.
 typedef struct {
@@ -11,18 +12,18 @@ typedef struct {
   const Access *first_access;
 } ArgumentRoot;
 
-// What the runtime has to look at and to pass on for a kernel. Roots and windows are arrays.
+// What the runtime has to look at and to pass on for a kernel. Roots and subscripts are arrays.
 typedef struct {
   ArgumentRoot *roots;
-  PlanWindow *windows;
+  PlanSubscript *subscripts;
   bool passes_table;
-} Interface;
+} Parameters;
 
 // The twin's remaining checks get their bounds as parameters, as far as there is room for more.
-Interface interface_create(Analysis *analysis, const Access *accesses);
-void interface_destroy(Interface *interface);
-unsigned extra_parameter_count(const Interface *interface);
+Parameters parameters_create(Analysis *analysis, const Access *accesses);
+void parameters_destroy(Parameters *parameters);
+unsigned extra_parameter_count(const Parameters *parameters);
 
-// Positions in the interface's arrays, or -1.
-ptrdiff_t find_root(Analysis *analysis, const Interface *interface, Value root);
-ptrdiff_t find_window(Analysis *analysis, const Interface *interface, Value root, PlanWindow window);
+// Positions in the parameters's arrays, or -1.
+ptrdiff_t find_root(Roots *roots, const Parameters *parameters, Value root);
+ptrdiff_t find_subscript(Roots *roots, const Parameters *parameters, Value root, PlanSubscript subscript);

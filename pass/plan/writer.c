@@ -7,17 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static Node join_verdict(Analysis *analysis, Node verdict, Check check) {
-  return check.stage == DECIDED_AT_LAUNCH ? apply(analysis, RANGE_HULL, verdict, check.verdict) : verdict;
-}
-
 static Node launch_verdict(Analysis *analysis, const Access *accesses) {
   Node verdict = constant(analysis, RANGE_EMPTY);
-  FOR_EACH(access, accesses) {
-    verdict = join_verdict(analysis, join_verdict(analysis, verdict, access->object), access->alignment);
-    for (int i = 0; i < MEMBER_NESTING_LIMIT; ++i)
-      verdict = join_verdict(analysis, verdict, access->members[i]);
-  }
+  FOR_EACH(access, accesses) FOR_CHECKS(check, access)
+  if (check->stage == DECIDED_AT_LAUNCH) verdict = apply(analysis, RANGE_HULL, verdict, check->verdict);
   return verdict;
 }
 
@@ -66,17 +59,17 @@ static void write_roots(Unit *unit, SiteTable *bytes, const ArgumentRoot *roots,
     const Access *access = root->first_access;
     int64_t width = 0;
     constant_value(access->shape.width, &width);
-    memcpy(bytes->bytes + position + offsetof(PlanRoot, first_width), &(uint32_t){width}, sizeof(uint32_t));
     site_table_write(unit, bytes, position + offsetof(PlanRoot, first_access),
                      (SiteDescription){LLVMInstructionGetDebugLoc(access->marker), NULL,
-                                       access->shape.alignment, access->shape.flags, access->position});
+                                       access->shape.alignment, access->shape.flags, access->position,
+                                       width});
     position += sizeof(PlanRoot);
   }
 }
 
-void emit_plan(Analysis *analysis, const Access *accesses, const Interface *interface, Value kernel,
+void emit_plan(Analysis *analysis, const Access *accesses, const Parameters *parameters, Value kernel,
                const char *suffix, uint32_t flags, Value sites) {
-  const ArgumentRoot *roots = interface->roots;
+  const ArgumentRoot *roots = parameters->roots;
   Node verdict = launch_verdict(analysis, accesses);
   const NodeInfo *nodes = analysis->program.nodes;
   bool *is_used = calloc(arrlenu(nodes), sizeof *is_used);
@@ -84,16 +77,16 @@ void emit_plan(Analysis *analysis, const Access *accesses, const Interface *inte
 
   SiteTable bytes = {0};
   Plan plan = {.abi_version = GPUBOUNDS_ABI_VERSION,
-               .flags = flags | (interface->passes_table ? PLAN_TWIN_TAKES_TABLE | PLAN_TWIN_USES_TABLE : 0),
+               .flags = flags | (parameters->passes_table ? PLAN_TWIN_TAKES_TABLE | PLAN_TWIN_USES_TABLE : 0),
                .parameter_count = LLVMCountParams(kernel),
                .verdict = slots[verdict],
-               .window_count = arrlenu(interface->windows),
+               .subscript_count = arrlenu(parameters->subscripts),
                .root_count = arrlenu(roots)};
   site_table_append(&bytes, NULL, sizeof plan);
   plan.constant_count = write_nodes(&bytes, nodes, is_used, slots, NODE_CONSTANT);
   plan.argument_count = write_nodes(&bytes, nodes, is_used, slots, NODE_ARGUMENT);
   plan.step_count = write_nodes(&bytes, nodes, is_used, slots, NODE_STEP);
-  site_table_append(&bytes, interface->windows, plan.window_count * sizeof(PlanWindow));
+  site_table_append(&bytes, parameters->subscripts, plan.subscript_count * sizeof(PlanSubscript));
   write_roots(analysis->unit, &bytes, roots, slots);
   memcpy(bytes.bytes, &plan, sizeof plan);
 

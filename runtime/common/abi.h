@@ -4,7 +4,7 @@
 #include "site.h"
 
 // Raise this whenever a layout or a name in this folder changes.
-#define GPUBOUNDS_ABI_VERSION 4
+#define GPUBOUNDS_ABI_VERSION 5
 
 #define RUNTIME_LIBRARY_NAME "libgpubounds_rt.so"
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
@@ -15,6 +15,10 @@
 // Before those two: a second twin and plan, for launches at which the first proof fails.
 #define CAUTIOUS_SUFFIX "__cautious"
 #define CHANNEL_SYMBOL "__gpubounds_channel"
+// With -fgpu-rdc each file has an empty kernel whose name starts with this, since only kernels can be listed.
+// The name of its table of sites is that of the kernel and the suffix.
+#define SITES_KERNEL_PREFIX "__gpubounds_file_"
+#define SITES_SUFFIX "_sites"
 // Only the presence of these matters.
 #define HEAP_SYMBOL "__gpubounds_uses_heap"
 #define CALLS_SYMBOL "__gpubounds_makes_calls"

@@ -6,65 +6,68 @@
 #include "table.h"
 
 enum {
-  LOG_FAULTS = 4096,       // Distinct ones.
-  LOG_OBSERVATIONS = 1024, // Likewise.
-  // First faults may take any place in the ring, and all else only half of it. So they always find room.
-  LOG_RECORDS = 2 * LOG_FAULTS,
-  LOG_TEXT_BYTES = 4 << 20,
-  CHANNEL_FAULT_SLOTS = 4 * LOG_FAULTS,
-  CHANNEL_GRID_SLOTS = 1 << 14,
-  CHANNEL_THREAD_SLOTS = 1 << 19,
+  LOG_FAULTS = 4096, // Distinct ones.
+  // Repeats only enter the ring while it holds fewer than that, so first faults always find room. The rest is
+  // for threads that see room at the same time.
+  LOG_RECORDS = 4 * LOG_FAULTS,
+  LOG_OBSERVATIONS = 4096,
+  CHANNEL_LAUNCH_MARKS = 1 << 14,
+  CHANNEL_THREAD_MARKS = 1 << 19,
   CHANNEL_HOST_RANGES = 3,
   CHANNEL_TIMELINES = 1024,
   TIMELINE_THAT_STANDS_STILL = 1,
   CHANNEL_WAIVERS = 4096,
 };
 
-// Accesses that the device performs but cannot vouch for. They are logged like faults, and the host judges
-// them.
-enum {
-  OBSERVED_UNKNOWN = FAULT_KIND_COUNT, // The table has nothing at the address.
-  OBSERVED_CROSSING,                   // It lies in another block than its root does.
-  OBSERVED_UNSETTLED,                  // The table has bounds that were made for a later kernel.
-};
+// Accesses that the device performs but cannot vouch for. The host judges them.
+typedef enum {
+  OBSERVED_NOTHING,
+  OBSERVED_UNKNOWN,   // The table has nothing at the address.
+  OBSERVED_CROSSING,  // It lies in another block than its root does.
+  OBSERVED_UNSETTLED, // The table has bounds that were made for a later kernel.
+} Observation;
 
 typedef struct {
   uint32_t x, y, z;
 } Index3;
 
-// The first occurrence in one launch of one kind of fault at one site.
+// An access that has failed its comparison. Checked code puts it at the start of INQUIRY_BYTES of local
+// memory.
 typedef struct {
-  Object object;
-  Site site; // Its links lead into the log's text. They are null unless `is_first`.
-  uint64_t address;
+  uint64_t address, origin; // One store writes both. For the origin, see Bounds.
+  Site *site;
   uint64_t width;
-  uint64_t origin;
-  Index3 thread, block, block_size, grid_size;
+  Object object; // Checked code gives only its base and size, and only if the origin may be a tag.
+} Question;
+
+enum { INQUIRY_BYTES = 128 };
+enum { OUTCOME_IS_WAIVED = 1 << 8 };
+
+// The first fault or observation in one launch of one kind at one site.
+typedef struct {
+  Question question;
+  Index3 thread;
+  uint32_t outcome; // An Observation, or a FaultKind that may have the bit above.
+  Index3 block;
   uint32_t grid;
-  uint32_t slot;
-  uint32_t sequence; // Written last: one more than the number of records before it.
-  uint8_t kind;
-  bool is_first; // Of all launches.
-  bool is_waived;
+  Index3 block_size;
+  uint32_t unused;
+  Index3 grid_size;
+  uint32_t sequence; // Written last. In the ring, it is one more than the number of records before it.
+  SiteIdentity site;
 } FaultRecord;
 
-// Lives in pinned host memory and holds its own text, so that it can be read after the context has died.
+// Lives in pinned host memory, so that it can be read after the context has died.
 typedef struct {
   uint32_t overflowed;
-  uint32_t abandoned; // A thread was ended because a fault seemed to keep it in a loop.
-  uint32_t has_crossings;
+  uint32_t has_observations, has_crossings;
   // The host writes these.
   uint32_t probe;
   uint32_t records_read;
   uint32_t late_updates; // While the header has fewer, the table is older than memory that a kernel may have.
-  FaultRecord records[LOG_RECORDS];
-  char text[LOG_TEXT_BYTES];
+  FaultRecord records[LOG_RECORDS];           // A ring.
+  FaultRecord observations[LOG_OBSERVATIONS]; // By a hash of the site and the launch.
 } FaultLog;
-
-typedef struct {
-  uint64_t key;
-  uint64_t threads;
-} FaultSlot;
 
 typedef struct {
   uint64_t start, size;
@@ -80,11 +83,10 @@ typedef struct {
 
 typedef struct {
   const Table *table;
-  FaultLog *log;
+  _Alignas(128) FaultLog *log; // The table has a cache line of its own.
   struct Heap *heap;
   // Ordinary host memory, where an address that is not in the table is known to be unreadable.
   AddressRange host_only[CHANNEL_HOST_RANGES];
-  uint32_t unloads; // Tells apart the sites of modules that had the same addresses in turn.
   uint32_t late_updates;
   uint32_t waiver_count, timeline_count;
   uint32_t reserved_shared_bytes;
@@ -100,14 +102,10 @@ typedef struct {
   uint32_t open_gates[CHANNEL_TIMELINES];
   // Kernels write these.
   uint64_t unknown_accesses;
-  uint64_t faulted_grid;  // One more than the %gridid of the latest kernel with a fault.
-  uint32_t has_crossings; // As in the log, which is slow to reach.
-  uint32_t faults_seen, observations_seen;
+  uint32_t faults_seen;
   uint32_t records_used;
-  uint32_t text_used;
-  FaultSlot faults[CHANNEL_FAULT_SLOTS];
-  uint32_t recorded_grids[CHANNEL_GRID_SLOTS];
-  uint32_t counted_threads[CHANNEL_THREAD_SLOTS];
+  uint32_t recorded_launches[CHANNEL_LAUNCH_MARKS];
+  uint32_t counted_threads[CHANNEL_THREAD_MARKS];
 } Channel;
 
 // The variables of one device function whose addresses escape, chained to those of its callers.
@@ -116,14 +114,3 @@ typedef struct Scope {
   uint64_t count;
   Object objects[];
 } Scope;
-
-// A failed comparison, as checked code puts it to the device runtime: at the start of INQUIRY_BYTES of local
-// memory.
-typedef struct {
-  const Site *site;
-  uint64_t offset, width;
-  uint64_t base, size, origin;
-  const Scope *scope;
-} Question;
-
-enum { INQUIRY_BYTES = 144 };

@@ -1,6 +1,8 @@
 // Objects in memory, and the rule for which of them a pointer may reach. Host and device both apply it.
 #pragma once
 
+#include "fault.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -68,6 +70,18 @@ typedef struct {
 
 static inline uint64_t origin_tag(ObjectKind kind, Space space) { return ORIGIN_TAG | space << 8 | kind; }
 static inline bool origin_is_tag(uint64_t origin) { return origin >> 16 == ORIGIN_TAG >> 16; }
+
+static inline ObjectKind tagged_kind(uint64_t tag) { return (ObjectKind)(tag & 0xff); }
+static inline Space tagged_space(uint64_t tag) { return (Space)(tag >> 8 & 0xff); }
+
+// What it is to access an object of this kind in a way that is not allowed.
+static inline FaultKind fault_in(ObjectKind kind, bool is_aligned) {
+  if (kind < OBJECT_FREED_BLOCK || kind >= OBJECT_UNKNOWN)
+    return is_aligned ? FAULT_OUT_OF_BOUNDS : FAULT_MISALIGNED;
+  if (kind <= OBJECT_RELEASED_BLOCK) return FAULT_USE_AFTER_FREE;
+  if (kind == OBJECT_OUT_OF_SCOPE) return FAULT_USE_AFTER_SCOPE;
+  return kind == OBJECT_NULL ? FAULT_NULL_POINTER : FAULT_WILD_POINTER;
+}
 
 static inline bool object_is_known(Object object) { return object.kind != OBJECT_UNKNOWN; }
 static inline bool object_is_live(Object object) { return object.kind < OBJECT_FREED_BLOCK; }

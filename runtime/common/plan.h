@@ -31,7 +31,6 @@ typedef struct {
   uint32_t span;          // The slot of the bytes, relative to it, that the twin touches unchecked.
   uint32_t reach;         // The slot that is empty if none of the twin's checked accesses goes through it.
   uint32_t passes_bounds; // Whether the twin takes its Bounds, as three more parameters.
-  uint32_t first_width;
   Site first_access;
 } PlanRoot;
 
@@ -44,7 +43,7 @@ typedef struct {
   int32_t offset;
   uint32_t stride, width;
   uint32_t index; // An IndexType.
-} PlanWindow;
+} PlanSubscript;
 
 // The arrays follow in the order of their counts, and then the text of the roots' sites. The last word is the
 // address of the file's SiteTableHeader.
@@ -53,7 +52,7 @@ typedef struct {
   uint32_t flags;
   uint32_t parameter_count;
   uint32_t verdict; // The slot that is zero or empty if all else that the twin leaves unchecked is safe.
-  uint32_t constant_count, argument_count, step_count, window_count, root_count;
+  uint32_t constant_count, argument_count, step_count, subscript_count, root_count;
 } Plan;
 
 static inline const Range *plan_constants(const Plan *plan) { return (const Range *)(plan + 1); }
@@ -66,10 +65,10 @@ static inline const RangeStep *plan_steps(const Plan *plan) {
   return (const RangeStep *)(plan_arguments(plan) + plan->argument_count);
 }
 
-static inline const PlanWindow *plan_windows(const Plan *plan) {
-  return (const PlanWindow *)(plan_steps(plan) + plan->step_count);
+static inline const PlanSubscript *plan_subscripts(const Plan *plan) {
+  return (const PlanSubscript *)(plan_steps(plan) + plan->step_count);
 }
 
 static inline const PlanRoot *plan_roots(const Plan *plan) {
-  return (const PlanRoot *)(plan_windows(plan) + plan->window_count);
+  return (const PlanRoot *)(plan_subscripts(plan) + plan->subscript_count);
 }

@@ -1,4 +1,4 @@
-// Places in the user's source, as constant data inside compiled code.
+// Places in the user's source, as data inside compiled code.
 #pragma once
 
 #include <stddef.h>
@@ -35,6 +35,12 @@ enum {
   SITE_FROM_MEMORY = 64,
 };
 
+// Names a Site in the host's copy of its table, even after the module or the context is gone.
+typedef struct {
+  uint32_t table;  // A hash of its contents.
+  uint32_t offset; // From its start.
+} SiteIdentity;
+
 // One memory access in device code.
 typedef struct {
   Link frame;
@@ -43,10 +49,16 @@ typedef struct {
   uint32_t position; // Among the accesses of its function.
   uint16_t alignment;
   uint16_t flags;
+  uint32_t width; // Zero if it is no constant.
+  SiteIdentity identity;
+  // Kernels write these.
+  uint32_t kinds_seen; // One bit for each FaultKind.
+  uint32_t threads;    // That have faulted here.
 } Site;
 
 // The start of one file's sites, frames and text.
 typedef struct {
   Link last_site;
   uint32_t size;
+  uint32_t hash;
 } SiteTableHeader;

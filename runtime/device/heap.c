@@ -9,7 +9,7 @@ void free(void *pointer);
 
 enum { CELL_SIZE = 1 << HEAP_CELL_BITS };
 
-static Heap *current_heap(void) { return __gpubounds_channel ? __gpubounds_channel->header.heap : 0; }
+static Heap *current_heap(void) { return __gpubounds_channel ? channel()->header.heap : 0; }
 static uint64_t cell_of(const Heap *heap, uint64_t address) {
   return address >> HEAP_CELL_BITS & (heap->cell_count - 1);
 }
@@ -17,20 +17,19 @@ static uint64_t cell_of(const Heap *heap, uint64_t address) {
 // The cell that holds a block's end pointer is its last; the next block then starts in a later one.
 static uint64_t padded_size(uint64_t size) { return (size < CELL_SIZE ? CELL_SIZE : size) + CELL_SIZE; }
 
-static volatile HeapBlock *block_at(const Heap *heap, uint64_t address) {
-  const volatile Heap *shared = heap;
-  if (!heap || address < shared->start || address >= shared->end) return 0;
-  volatile HeapBlock *block = &heap->blocks[((volatile uint32_t *)heap->owners)[cell_of(heap, address)] / 2];
+static HeapBlock *block_at(const Heap *heap, uint64_t address) {
+  if (!heap || address < heap->start || address >= heap->end) return 0;
+  HeapBlock *block = &heap->blocks[heap->owners[cell_of(heap, address)] / 2];
   return block->base && address - block->base < padded_size(block->size) ? block : 0;
 }
 
-STEP bool find_heap_block(Inquiry inquiry) {
-  const volatile HeapBlock *block = block_at(current_heap(), inquiry->sought);
+INLINED bool find_heap_block(Inquiry inquiry) {
+  const HeapBlock *block = block_at(current_heap(), inquiry->sought);
   if (!block) return false;
   set_kind(inquiry, block->kind, SPACE_GLOBAL);
-  inquiry->object.base = block->base;
-  inquiry->object.size = block->size;
-  inquiry->object.limit = inquiry->object.base + padded_size(inquiry->object.size);
+  inquiry->question.object.base = block->base;
+  inquiry->question.object.size = block->size;
+  inquiry->question.object.limit = inquiry->question.object.base + padded_size(inquiry->question.object.size);
   return true;
 }
 
@@ -73,19 +72,20 @@ __attribute__((noinline)) void *__gpubounds_malloc(size_t size, const Site *site
   return memory;
 }
 
-static void record_bad_free(Inquiry inquiry, FaultKind kind) {
-  inquiry->kind = kind;
-  record_fault(inquiry, true);
+static COLD void record_bad_free(Inquiry inquiry, FaultKind kind) {
+  if (!__gpubounds_channel) __builtin_trap();
+  record_fault(inquiry, kind, false);
 }
 
-__attribute__((noinline)) void __gpubounds_free(void *pointer, const Site *site) {
+__attribute__((noinline)) void __gpubounds_free(void *pointer, Site *site) {
   Heap *heap = current_heap();
   uint64_t address = (uint64_t)pointer;
-  InquiryState state = {.question = {.site = site, .origin = address}, .address = address, .sought = address};
+  InquiryState state = {.question = {.site = site, .address = address, .origin = address}, .sought = address};
   Inquiry inquiry = (Inquiry)&state;
-  find_object(inquiry);
-  volatile HeapBlock *block = block_at(heap, address);
-  if (!block && inquiry->object.kind >= OBJECT_FREED_BLOCK && space_of(address) == SPACE_GLOBAL) {
+  refresh_reads();
+  find_object(inquiry, false);
+  HeapBlock *block = block_at(heap, address);
+  if (!block && inquiry->question.object.kind >= OBJECT_FREED_BLOCK && space_of(address) == SPACE_GLOBAL) {
     free(pointer);
   } else if (!block || block->base != address) {
     record_bad_free(inquiry, FAULT_INVALID_FREE);

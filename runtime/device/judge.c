@@ -1,39 +1,25 @@
-// Decides the accesses that fail their inline comparison.
+// Decides the accesses that fail their inline comparison, where the bounds in it were only a guess or a
+// suppression may apply.
 #include "lookup.h"
 #include "record.h"
 #include "waivers.h"
 
-// Not volatile, so that each field is only loaded where it is compared.
-typedef const __attribute__((address_space(5))) InquiryState *SettledInquiry;
-
-static FaultKind fault_of(Inquiry inquiry) {
-  switch (inquiry->object.kind) {
-  case OBJECT_FREED_BLOCK:
-  case OBJECT_FREED_HEAP_BLOCK:
-  case OBJECT_RELEASED_BLOCK: return FAULT_USE_AFTER_FREE;
-  case OBJECT_OUT_OF_SCOPE: return FAULT_USE_AFTER_SCOPE;
-  case OBJECT_NULL: return FAULT_NULL_POINTER;
-  case OBJECT_PEER_BLOCK:
-  case OBJECT_WILD: return FAULT_WILD_POINTER;
-  default: return is_aligned(inquiry) ? FAULT_OUT_OF_BOUNDS : FAULT_MISALIGNED;
-  }
-}
-
-static STEP bool reaches_target(SettledInquiry inquiry) {
-  return object_is_known(READ_OBJECT(inquiry->object)) &&
+static bool reaches_target(SettledInquiry inquiry) {
+  return object_is_known(READ_OBJECT(inquiry->question.object)) &&
          (inquiry->note || root_may_reach(inquiry->question.origin, READ_OBJECT(inquiry->around),
-                                          READ_OBJECT(inquiry->object)));
+                                          READ_OBJECT(inquiry->question.object)));
 }
 
-static STEP bool fits(SettledInquiry inquiry) {
-  return object_is_live(READ_OBJECT(inquiry->object)) &&
-         object_holds(READ_OBJECT(inquiry->object), inquiry->address, inquiry->question.width);
+static bool fits(SettledInquiry inquiry) {
+  return object_is_live(READ_OBJECT(inquiry->question.object)) &&
+         object_holds(READ_OBJECT(inquiry->question.object), inquiry->question.address,
+                      inquiry->question.width);
 }
 
-static STEP bool may_be_displaced(SettledInquiry inquiry) {
+static bool may_be_displaced(SettledInquiry inquiry) {
   return root_may_be_displaced(inquiry->question.origin, READ_OBJECT(inquiry->around),
-                               READ_OBJECT(inquiry->object)) &&
-         !object_holds(READ_OBJECT(inquiry->around), inquiry->address, inquiry->question.width);
+                               READ_OBJECT(inquiry->question.object)) &&
+         !object_holds(READ_OBJECT(inquiry->around), inquiry->question.address, inquiry->question.width);
 }
 
 static bool is_bound_by_note(Inquiry inquiry) {
@@ -42,74 +28,79 @@ static bool is_bound_by_note(Inquiry inquiry) {
              (SITE_FROM_ARGUMENT | (inquiry->note == OBJECT_STORED_ANCHOR ? SITE_FROM_MEMORY : 0));
 }
 
-typedef enum { MUST_FIT, IS_UNSETTLED, CROSSES } Resolution;
+// For an address that no object holds.
+static bool is_unreadable(Inquiry inquiry) {
+  enum { VIRTUAL_ADDRESS_BITS = 57 };
+  if (inquiry->question.address >> VIRTUAL_ADDRESS_BITS) return true;
+#pragma nounroll
+  for (int i = 0; __gpubounds_channel && i < CHANNEL_HOST_RANGES; ++i)
+    if (inquiry->question.address - channel()->header.host_only[i].start <
+        channel()->header.host_only[i].size)
+      return true;
+  return false;
+}
 
-// Leaves in `object` the one that an access derived from the root has to lie within.
-static Resolution resolve(Inquiry inquiry) {
+// Leaves in the question the object that an access derived from the root has to lie within.
+static Observation resolve(Inquiry inquiry) {
   inquiry->sought = inquiry->question.origin;
-  follow_note(inquiry);
-  find_object(inquiry);
-  if (undo_later_changes(inquiry)) return IS_UNSETTLED;
-  if (is_bound_by_note(inquiry) && inquiry->object.kind != OBJECT_UNKNOWN) return MUST_FIT;
-  COPY_OBJECT(inquiry->around, inquiry->object);
-  inquiry->sought = inquiry->address;
-  find_object(inquiry);
-  if (undo_later_changes(inquiry)) return IS_UNSETTLED;
-  if (reaches_target((SettledInquiry)inquiry)) return MUST_FIT;
-  if (fits((SettledInquiry)inquiry) && may_be_displaced((SettledInquiry)inquiry)) return CROSSES;
+  if (find_object(inquiry, true)) return OBSERVED_UNSETTLED;
+  if (is_bound_by_note(inquiry) && inquiry->question.object.kind != OBJECT_UNKNOWN) return OBSERVED_NOTHING;
+  COPY(IN_LOCAL_MEMORY, &inquiry->around, IN_LOCAL_MEMORY, &inquiry->question.object);
+  inquiry->sought = inquiry->question.address;
+  if (find_object(inquiry, false)) return OBSERVED_UNSETTLED;
+  if (reaches_target((SettledInquiry)inquiry)) return OBSERVED_NOTHING;
+  if (fits((SettledInquiry)inquiry) && may_be_displaced((SettledInquiry)inquiry)) return OBSERVED_CROSSING;
   if (object_owns(READ_OBJECT(inquiry->around), inquiry->question.origin))
-    COPY_OBJECT(inquiry->object, inquiry->around);
-  else if (inquiry->question.origin < NULL_PAGE_SIZE || inquiry->address < NULL_PAGE_SIZE)
+    COPY(IN_LOCAL_MEMORY, &inquiry->question.object, IN_LOCAL_MEMORY, &inquiry->around);
+  else if (inquiry->question.origin < NULL_PAGE_SIZE || inquiry->question.address < NULL_PAGE_SIZE)
     set_kind(inquiry, OBJECT_NULL, SPACE_GLOBAL);
   else if (inquiry->question.site->flags & SITE_CONSTANT_ADDRESS || is_unreadable(inquiry))
     set_kind(inquiry, OBJECT_WILD, SPACE_GLOBAL);
-  return MUST_FIT;
+  return OBSERVED_NOTHING;
 }
 
-static void take_bounds_as_given(Inquiry inquiry) {
-  set_kind(inquiry, inquiry->question.origin & 0xff, inquiry->question.origin >> 8 & 0xff);
-  inquiry->object.base = inquiry->question.base;
-  inquiry->object.size = inquiry->question.size;
-}
-
-// Returns whether the access is legal, or has the benefit of the doubt. Sets the kind of an observation, if
-// the host is to hear of one.
-static bool is_acquitted(Inquiry inquiry) {
-  Resolution resolution = resolve(inquiry);
+// Whether the access is legal, or else is left to the host to judge.
+static COLD bool is_allowed(Inquiry inquiry) {
+  Observation observation = resolve(inquiry);
   if (!is_aligned(inquiry)) return false;
-  if (resolution != MUST_FIT) {
-    inquiry->kind = resolution == CROSSES ? OBSERVED_CROSSING : OBSERVED_UNSETTLED;
-    return true;
+  if (!observation) {
+    if (inquiry->question.object.kind != OBJECT_UNKNOWN) return fits((SettledInquiry)inquiry);
+    count_unknown_access();
+    if (inquiry->question.object.space != SPACE_GLOBAL) return true;
+    observation = OBSERVED_UNKNOWN;
   }
-  if (inquiry->object.kind != OBJECT_UNKNOWN) return fits((SettledInquiry)inquiry) || table_is_behind();
-  count_unknown_access();
-  if (inquiry->object.space == SPACE_GLOBAL) inquiry->kind = OBSERVED_UNKNOWN;
+  record_observation(inquiry, observation);
   return true;
 }
 
-// For a twin's bounds that are the last word.
-EXPORTED_COLD void __gpubounds_convict(Inquiry inquiry) {
-  inquiry->address = inquiry->question.base + inquiry->question.offset;
-  take_bounds_as_given(inquiry);
-  inquiry->kind = fault_of(inquiry);
-  inquiry->is_waived = false;
-  record_fault(inquiry, true);
+// Whether an update of the table is stuck behind this kernel. A site that has faulted may do so a billion
+// times more, and is spared the trip to the host.
+static bool table_is_behind(Inquiry inquiry) {
+  return __gpubounds_channel && !inquiry->question.site->kinds_seen &&
+         ((volatile FaultLog *)channel()->header.log)->late_updates != channel()->header.late_updates;
+}
+
+// Returns whether the access is to be performed all the same.
+static COLD bool handle_fault(Inquiry inquiry) {
+  if (origin_is_tag(inquiry->question.origin)) {
+    inquiry->question.object.kind = tagged_kind(inquiry->question.origin);
+    inquiry->question.object.space = tagged_space(inquiry->question.origin);
+  } else {
+    refresh_reads();
+    if (is_allowed(inquiry) || (is_aligned(inquiry) && table_is_behind(inquiry))) return true;
+  }
+  FaultKind kind = fault_in(inquiry->question.object.kind, is_aligned(inquiry));
+  bool has_waiver = is_waived(inquiry, kind);
+  // Only a launch that the runtime never saw has no channel. Failing it is better than hiding the fault.
+  if (!__gpubounds_channel) __builtin_trap();
+  record_fault(inquiry, kind, has_waiver);
+  return has_waiver && is_harmless(inquiry);
 }
 
 // Records a fault if the access is one. Returns whether it is to be performed.
-EXPORTED_COLD bool __gpubounds_judge(Inquiry inquiry) {
-  inquiry->address = inquiry->question.base + inquiry->question.offset;
-  inquiry->kind = 0;
-  inquiry->is_waived = false;
-  if (origin_is_tag(inquiry->question.origin)) {
-    take_bounds_as_given(inquiry);
-  } else if (is_acquitted(inquiry)) {
-    if (inquiry->kind) record_fault(inquiry, false);
-    return true;
-  }
-  inquiry->kind = fault_of(inquiry);
-  inquiry->is_waived = is_waived(inquiry);
-  bool is_performed = inquiry->is_waived && is_harmless(inquiry);
-  record_fault(inquiry, !is_performed);
-  return is_performed;
+COLD bool __gpubounds_judge(Inquiry inquiry, const Scope *scope) {
+  uint32_t width = inquiry->question.site->width;
+  if (width) inquiry->question.width = width;
+  inquiry->scope = scope;
+  return (!origin_is_tag(inquiry->question.origin) && is_allowed(inquiry)) || handle_fault(inquiry);
 }

@@ -3,19 +3,9 @@
 
 #include "inquiry.h"
 
-void find_object(Inquiry inquiry);
-
-// If the table has a note on the pointer `sought`, seeks the block that this names instead.
-void follow_note(Inquiry inquiry);
-
-// Makes the found object live if it is freed only for later kernels. Returns whether even its bounds may be
-// another kernel's.
-bool undo_later_changes(Inquiry inquiry);
-
-// Whether an update of the table is stuck behind this kernel.
-bool table_is_behind(void);
-
-// Whether an address that no object holds is certain to be unreadable.
-bool is_unreadable(Inquiry inquiry);
+// Takes `sought`, and answers in the question's object. A block that is freed only for later kernels is live.
+// With `is_root`, it sets `note`, and finds the block that the table's note on the pointer names, if it has
+// one. Returns whether even the object's bounds may be those of a later kernel.
+bool find_object(Inquiry inquiry, bool is_root);
 
 void count_unknown_access(void);

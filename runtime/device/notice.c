@@ -6,13 +6,13 @@ int vprintf(const char *format, void *arguments);
 
 static uint32_t has_spoken;
 
-EXPORTED_COLD void __gpubounds_tell_of_missing_runtime(void) {
+COLD void __gpubounds_tell_of_missing_runtime(void) {
   if (!*(volatile uint32_t *)&has_spoken && !__atomic_exchange_n(&has_spoken, true, __ATOMIC_RELAXED))
     vprintf("========= gpubounds cannot check this module's kernels, since its runtime did not see them "
             "launched. Start the program with `gpubounds run`.\n",
             0);
 }
 
-EXPORTED_INLINE void __gpubounds_expect_runtime(void) {
+INLINED void __gpubounds_expect_runtime(void) {
   if (!__gpubounds_channel) __gpubounds_tell_of_missing_runtime();
 }

@@ -3,13 +3,11 @@
 
 #include "common/channel.h"
 
-#define EXPORTED_INLINE __attribute__((always_inline))
-#define EXPORTED_COLD __attribute__((noinline, cold))
+#define INLINED __attribute__((always_inline))
+#define COLD __attribute__((noinline, cold))
 
 // Set by the runtime before the first kernel of this module runs.
 extern Channel *__gpubounds_channel;
-
-static inline uint64_t grid_identity(void) { return (uint64_t)(uint32_t)__nvvm_read_ptx_sreg_gridid() + 1; }
 
 static inline Space space_of(uint64_t address) {
   if (__nvvm_isspacep_shared((void *)address)) return SPACE_SHARED;
@@ -20,6 +18,20 @@ static inline Space space_of(uint64_t address) {
 #define IN_GLOBAL_MEMORY(pointer)                                                                            \
   ((__typeof__(pointer))(__attribute__((address_space(1))) char *)(uint64_t)(pointer))
 
-static inline volatile Channel *channel(void) {
-  return IN_GLOBAL_MEMORY(*(Channel *volatile *)&__gpubounds_channel);
+static inline Channel *channel(void) { return IN_GLOBAL_MEMORY(__gpubounds_channel); }
+
+// The host may replace the table while a kernel runs, so its address is kept out of the first cache.
+static inline const Table *current_table(void) {
+  uint64_t table = 0;
+  if (__gpubounds_channel)
+    __asm__ volatile("ld.global.L1::no_allocate.u64 %0, [%1];"
+                     : "=l"(table)
+                     : "l"(&__gpubounds_channel->header.table));
+  return (const Table *)table;
+}
+
+// Lets later reads see what the host and other multiprocessors have written. A fence would make ptxas turn
+// each `red` of the kernel into the slower `atom`.
+static inline void refresh_reads(void) {
+  if (__gpubounds_channel) (void)__atomic_load_n(&channel()->header.late_updates, __ATOMIC_ACQUIRE);
 }

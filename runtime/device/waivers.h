@@ -4,7 +4,7 @@
 #include "inquiry.h"
 
 // Whether a suppression covers the fault.
-bool is_waived(Inquiry inquiry);
+bool is_waived(Inquiry inquiry, FaultKind kind);
 
-// Whether the faulty access is certain not to kill the context.
+// Whether the faulty access is certain not to kill the context. It changes the question's object.
 bool is_harmless(Inquiry inquiry);

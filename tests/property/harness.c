@@ -165,10 +165,8 @@ static void compare_faults(const char *name) {
   static unsigned char found[LINE_LIMIT];
   memset(found, 0, sizeof found);
   for (uint32_t i = 0; i < channel.records_used; ++i) {
-    const SourceFrame *frame = outermost_frame(follow(&fault_log.records[i].site.frame));
-    if (fault_log.records[i].kind >= FAULT_KIND_COUNT) continue;
-
-    found[frame->line] |= 1 << fault_log.records[i].kind;
+    const SourceFrame *frame = outermost_frame(follow(&fault_log.records[i].question.site->frame));
+    found[frame->line] |= 1 << fault_log.records[i].outcome;
     if (found[frame->line] & ~oracle.faults[frame->line]) fail(name, "a fault was invented", frame->line);
   }
   for (unsigned line = 0; oracle.has_fault && line < LINE_LIMIT; ++line)
@@ -177,10 +175,8 @@ static void compare_faults(const char *name) {
 
 static void run_instrumented(const char *name, const Spilled *extra, unsigned seed, size_t expected,
                              bool with_reads) {
-  memset(fault_log.records, 0, channel.records_used * sizeof(FaultRecord));
-  memset(fault_log.text, 0, channel.text_used);
-  memset(channel.faults, 0, sizeof channel.faults);
-  channel.records_used = channel.text_used = channel.faults_seen = channel.observations_seen = 0;
+  for (uint32_t i = 0; i < channel.records_used; ++i) fault_log.records[i].question.site->kinds_seen = 0;
+  channel.records_used = channel.faults_seen = 0;
   fill_memory(seed);
   run_grid((KernelFunction *)dlsym(RTLD_DEFAULT, name), extra);
   compare_faults(name);

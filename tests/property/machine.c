@@ -35,6 +35,9 @@ long nvvm_read_ptx_sreg_globaltimer(void) {
   return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+long machine_load(const volatile long *from) { return *from; }
+void machine_count(long *counter) { __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED); }
+
 unsigned machine_lane(void) { return machine.thread.x * 31 % 32; }
 
 unsigned machine_field(unsigned value, unsigned start, unsigned length) {

@@ -1,4 +1,4 @@
-#include "common/window.h"
+#include "common/subscript.h"
 #include "unit.h"
 
 __extension__ typedef __int128 Wide;
@@ -76,27 +76,27 @@ TEST(single_values_are_exact) {
   }
 }
 
-TEST(a_window_holds_just_the_legal_indices) {
+TEST(a_subscript_holds_just_the_legal_indices) {
   srandom(3);
   for (int round = 0; round < 20000; ++round) {
-    PlanWindow window = {.offset = any_between(-9, 9),
-                         .stride = any_between(1, 12),
-                         .width = any_between(1, 8),
-                         .index = any_between(0, 1)};
+    PlanSubscript subscript = {.offset = any_between(-9, 9),
+                               .stride = any_between(1, 12),
+                               .width = any_between(1, 8),
+                               .index = any_between(0, 1)};
     int64_t start = any_between(-40, 40);
     int64_t size = any_between(0, 60);
-    IndexRange range = indices_inside(window, start, size);
+    IndexRange range = indices_inside(subscript, start, size);
     uint32_t index = any_between(-60, 120);
-    int64_t at =
-        window.offset + (window.index == INDEX_SIGNED_32 ? (int32_t)index : (int64_t)index) * window.stride;
+    int64_t at = subscript.offset +
+                 (subscript.index == INDEX_SIGNED_32 ? (int32_t)index : (int64_t)index) * subscript.stride;
     assert_int_equal((uint32_t)(index - range.first) < range.count,
-                     at >= start && at + window.width <= start + size);
+                     at >= start && at + subscript.width <= start + size);
   }
 }
 
 int run_range_tests(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(results_hold_every_value),
                                      cmocka_unit_test(single_values_are_exact),
-                                     cmocka_unit_test(a_window_holds_just_the_legal_indices)};
+                                     cmocka_unit_test(a_subscript_holds_just_the_legal_indices)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

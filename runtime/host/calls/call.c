@@ -16,10 +16,13 @@
 static _Thread_local Call *current;
 static _Thread_local Call redirected;
 static const void **checked_modules;
-static unsigned long begun, ended;
+static Waits waits;
 
-unsigned long waits_begun(void) { return __atomic_load_n(&begun, __ATOMIC_SEQ_CST); }
-unsigned long waits_ended(void) { return __atomic_load_n(&ended, __ATOMIC_SEQ_CST); }
+Waits count_waits(void) {
+  return (Waits){.ended = __atomic_load_n(&waits.ended, __ATOMIC_SEQ_CST),
+                 .in_vain = __atomic_load_n(&waits.in_vain, __ATOMIC_SEQ_CST),
+                 .begun = __atomic_load_n(&waits.begun, __ATOMIC_SEQ_CST)};
+}
 
 Call *current_call(void) { return current; }
 void set_current_call(Call *call) { current = call; }
@@ -87,7 +90,7 @@ static void run_hook(void (*hook)(Call *call), Call *call) {
 
 void begin_call(Call *call) {
   current = call;
-  if (call->hooks->flags & HOOK_WAITS) __atomic_fetch_add(&begun, 1, __ATOMIC_RELAXED);
+  if (call->hooks->flags & HOOK_WAITS) __atomic_fetch_add(&waits.begun, 1, __ATOMIC_RELAXED);
   run_hook(call->hooks->before, call);
 }
 
@@ -101,7 +104,8 @@ static void drain_faults(Call *call) {
 void end_call(Call *call, int result) {
   int saved_errno = errno;
   call->result = result;
-  if (call->hooks->flags & HOOK_WAITS) __atomic_fetch_add(&ended, 1, __ATOMIC_RELAXED);
+  if (call->hooks->flags & HOOK_WAITS)
+    __atomic_fetch_add(result == CUDA_ERROR_NOT_READY ? &waits.in_vain : &waits.ended, 1, __ATOMIC_RELAXED);
   run_hook(call->finish, call);
   // A failure may be a kernel's doing, so what that kernel recorded comes first.
   if (result ? result != CUDA_ERROR_NOT_READY : call->hooks->flags & HOOK_WAITS) run_hook(drain_faults, call);

@@ -66,9 +66,13 @@ const Trace *trace_of(Call *call);
 // The stream that the call means, with a per-thread default spelt out.
 CUstream stream_of(const Call *call, CUstream stream);
 
-// How many calls that can wait for the GPU have begun, and how many of them have ended. These need no lock.
-unsigned long waits_begun(void);
-unsigned long waits_ended(void);
+// Counts of the calls that can wait for the GPU. A query that finds it busy ends in vain.
+typedef struct {
+  unsigned long begun, ended, in_vain;
+} Waits;
+
+// It needs no lock.
+Waits count_waits(void);
 
 void begin_call(Call *call);
 void end_call(Call *call, int result);

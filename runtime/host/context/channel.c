@@ -40,7 +40,7 @@ void send_header(Context *context) {
   if (context->channel) send_to_device(context, context->channel, &context->header, sizeof context->header);
 }
 
-static CUdeviceptr address_of_symbol(const Context *context, CUmodule module, const char *name) {
+CUdeviceptr address_of_symbol(const Context *context, CUmodule module, const char *name) {
   CUdeviceptr address = 0;
   context_enter(context);
   if (driver.cuModuleGetGlobal(&address, NULL, module, name)) address = 0;
@@ -48,16 +48,7 @@ static CUdeviceptr address_of_symbol(const Context *context, CUmodule module, co
   return address;
 }
 
-bool module_has_symbol(const Context *context, CUmodule module, const char *name) {
-  return address_of_symbol(context, module, name);
-}
-
 void connect_module(Context *context, CUmodule module) {
   CUdeviceptr variable = address_of_symbol(context, module, CHANNEL_SYMBOL);
   if (variable) send_to_device(context, variable, &context->channel, sizeof context->channel);
-}
-
-void note_unload(Context *context) {
-  ++context->header.unloads;
-  send_header(context);
 }

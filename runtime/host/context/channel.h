@@ -11,7 +11,5 @@ void send_header(Context *context);
 
 // Lets the module's kernels record faults.
 void connect_module(Context *context, CUmodule module);
-bool module_has_symbol(const Context *context, CUmodule module, const char *name);
-
-// Another module may get the addresses of the sites of one that is unloaded.
-void note_unload(Context *context);
+// Zero if it has none.
+CUdeviceptr address_of_symbol(const Context *context, CUmodule module, const char *name);

@@ -18,7 +18,8 @@
   X(cuGraphMemcpyNodeGetParams) X(cuGraphMemsetNodeGetParams) X(cuGraphNodeGetType) X(cuKernelGetFunction) \
   X(cuMemAddressFree) X(cuMemAddressReserve) X(cuMemAlloc) X(cuMemAllocHost) X(cuMemFree) X(cuMemFreeAsync) \
   X(cuMemFreeHost) X(cuMemGetInfo) X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemcpyDtoHAsync) \
-  X(cuMemcpyHtoDAsync) X(cuMemsetD8Async) X(cuModuleGetFunction) X(cuModuleGetGlobal) \
+  X(cuMemcpyHtoDAsync) X(cuMemsetD8Async) X(cuModuleEnumerateFunctions) X(cuModuleGetFunction) \
+  X(cuModuleGetFunctionCount) X(cuModuleGetGlobal) \
   X(cuOccupancyAvailableDynamicSMemPerBlock) X(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags) \
   X(cuOccupancyMaxActiveClusters) X(cuOccupancyMaxPotentialBlockSizeWithFlags) X(cuPointerGetAttribute) \
   X(cuPointerGetAttributes) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamGetCtx) X(cuStreamGetFlags) X(cuStreamGetGreenCtx) \

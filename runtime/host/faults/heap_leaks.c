@@ -3,6 +3,7 @@
 #include "common/array.h"
 #include "common/heap_layout.h"
 #include "host/context/transfers.h"
+#include "host/kernels/sites.h"
 #include "report/errors.h"
 
 #include <stdlib.h>
@@ -12,41 +13,12 @@ typedef struct HeapLeak {
   Error value;
 } HeapLeak;
 
-static CUdeviceptr follow_on_device(CUdeviceptr holder, size_t field, Link link) {
-  return link ? holder + field + link : 0;
-}
-
-// Strings are padded to whole words.
-static char *read_text(Context *context, CUdeviceptr at) {
-  char *text = NULL;
-  size_t length = 0;
-  while (at && (!length || text[length - 1])) {
-    char *longer = realloc(text, length + sizeof(uint32_t));
-    if (!longer) abort();
-    text = longer;
-    if (!fetch_from_device(context, text + length, at + length, sizeof(uint32_t)))
-      text[length] = text[length + sizeof(uint32_t) - 1] = '\0';
-    length += sizeof(uint32_t);
-  }
-  return text;
-}
-
-static Frame *read_frames(Context *context, CUdeviceptr site_address) {
-  Frame *frames = NULL;
-  Site site = {0};
-  SourceFrame frame;
-  fetch_from_device(context, &site, site_address, sizeof site);
-  for (CUdeviceptr at = follow_on_device(site_address, offsetof(Site, frame), site.frame);
-       at && fetch_from_device(context, &frame, at, sizeof frame);
-       at = follow_on_device(at, offsetof(SourceFrame, caller), frame.caller))
-    arrput(frames,
-           ((Frame){.function = read_text(
-                        context, follow_on_device(at, offsetof(SourceFrame, function), frame.function)),
-                    .file = read_text(context, follow_on_device(at, offsetof(SourceFrame, file), frame.file)),
-                    .line = frame.line,
-                    .column = frame.column,
-                    .is_library = frame.is_library}));
-  return frames;
+static Frame *read_frames(Context *context, CUdeviceptr on_device) {
+  Site fetched;
+  const Site *site = fetch_from_device(context, &fetched, on_device, sizeof fetched)
+                         ? find_site(context, fetched.identity, on_device)
+                         : NULL;
+  return site ? frames_of_site(follow(&site->frame)) : NULL;
 }
 
 void read_heap_blocks(Context *context) {

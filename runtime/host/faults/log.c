@@ -7,36 +7,34 @@
 #include "host/context/transfers.h"
 #include "host/kernels/arguments.h"
 #include "host/kernels/history.h"
+#include "host/kernels/sites.h"
 #include "observations.h"
 #include "report/errors.h"
 
 #include <stdlib.h>
-
-// A site as its first record described it. The text stays in the log.
-typedef struct {
-  uint32_t key; // The slot.
-  const SourceFrame *frame;
-  const char *variable;
-} SiteText;
+#include <string.h>
 
 typedef struct {
-  uint64_t slot;
+  SiteIdentity site;
+  uint64_t kind;
   const Trace *launch;
 } Occasion;
 
 typedef struct LogReader {
-  SiteText *sites;
   struct {
     Occasion key;
     bool value;
   } *reported;
-  bool has_noted_overflow, has_noted_abandon;
+  unsigned launches_since_reading;
+  bool has_noted_overflow;
 } LogReader;
 
 // A record as it is sorted: by launch, and within a launch by time or else by the order of the code.
 typedef struct {
   FaultRecord record;
-  uint32_t first_of_grid, rank;
+  const Site *site;
+  bool is_observation;
+  uint32_t arrival, first_of_grid, rank;
 } Entry;
 
 // For those who cannot take the lock.
@@ -71,35 +69,40 @@ static void describe_block(Error *error) {
   error->release = kind == OBJECT_FREED_BLOCK ? block->release : NULL;
 }
 
-static void report_record(Context *context, FaultRecord *record) {
-  LogReader *reader = context->reader;
-  const SiteText *site = hmgetp_null(reader->sites, record->slot);
-  bool is_observation = record->kind >= FAULT_KIND_COUNT;
-  if (!site) return;
-  const SourceFrame *outermost = outermost_frame(site->frame);
-  FoundLaunch launch = find_launch(context, record, outermost ? follow(&outermost->function) : NULL);
-  if (is_observation && !convict_observation(context, launch.kernel, record)) return;
+static uint32_t count_threads(Context *context, const Entry *entry) {
+  Site now = {0};
+  if (!entry->is_observation)
+    fetch_from_device(context, &now, (CUdeviceptr)entry->record.question.site, sizeof now);
+  // Another module may have the address by now.
+  bool is_same = !memcmp(&now.identity, &entry->record.site, sizeof now.identity);
+  return is_same && now.threads ? now.threads : 1;
+}
+
+static void report_entry(Context *context, Entry *entry) {
+  FaultRecord *record = &entry->record;
+  Question *access = &record->question;
+  const SourceFrame *frame = follow(&entry->site->frame);
+  FoundLaunch launch = find_launch(context, record, frame ? follow(&outermost_frame(frame)->function) : NULL);
+  if (entry->is_observation && !judge_observation(context, launch.kernel, record->outcome, access)) return;
   has_faults = true;
-  Occasion occasion = {record->slot, launch.trace};
-  if (hmget(reader->reported, occasion)) return;
-  hmput(reader->reported, occasion, true);
-  uint64_t threads = 1;
-  if (!is_observation)
-    fetch_from_device(context, &threads, CHANNEL_FIELD(context, faults[record->slot].threads),
-                      sizeof threads);
-  Error error = {.kind = record->kind,
-                 .frames = frames_of_site(site->frame),
+  FaultKind kind =
+      entry->is_observation ? fault_in(access->object.kind, true) : record->outcome & ~OUTCOME_IS_WAIVED;
+  Occasion occasion = {record->site, kind, launch.trace};
+  if (hmget(context->reader->reported, occasion)) return;
+  hmput(context->reader->reported, occasion, true);
+  Error error = {.kind = kind,
+                 .frames = frames_of_site(frame),
                  .is_on_device = true,
-                 .function = record->width ? NULL : "free",
-                 .address = record->address,
-                 .size = record->width,
-                 .count = threads,
-                 .alignment = record->site.alignment,
-                 .flags = record->site.flags,
+                 .function = access->width ? NULL : "free",
+                 .address = access->address,
+                 .size = access->width,
+                 .count = count_threads(context, entry),
+                 .alignment = entry->site->alignment,
+                 .flags = entry->site->flags,
                  .thread = record->thread,
                  .block = record->block,
-                 .object = record->object,
-                 .variable = site->variable,
+                 .object = access->object,
+                 .variable = follow(&entry->site->variable),
                  .launch = occasion.launch};
   describe_block(&error);
   report_error(&error);
@@ -115,6 +118,21 @@ static uint32_t next_unread(const FaultLog *log) {
   return __atomic_load_n(&log->records_read, __ATOMIC_RELAXED);
 }
 
+// A twin leaves out what the site and the tag of its bounds say.
+static void add_entry(Context *context, Entry **entries, FaultRecord record, bool is_observation) {
+  static const Site nowhere;
+  Question *access = &record.question;
+  const Site *site = find_site(context, record.site, (CUdeviceptr)access->site);
+  if (site && site->width) access->width = site->width;
+  if (origin_is_tag(access->origin))
+    access->object = (Object){.base = access->object.base,
+                              .size = access->object.size,
+                              .kind = tagged_kind(access->origin),
+                              .space = tagged_space(access->origin)};
+  Entry entry = {record, site ? site : &nowhere, is_observation, .arrival = arrlenu(*entries)};
+  arrput(*entries, entry);
+}
+
 // Returns a new array of the unread records, and gives their places back to the device.
 static Entry *take_records(Context *context, bool skips_holes) {
   FaultLog *log = context->log;
@@ -122,19 +140,22 @@ static Entry *take_records(Context *context, bool skips_holes) {
   uint32_t end = first;
   for (uint32_t number = first; number - first < LOG_RECORDS && (skips_holes || number == end); ++number)
     if (is_written(log, number)) end = number + 1;
-  if (end == first) return NULL;
+  bool has_observations = is_set(&log->has_observations);
+  if (end == first && !has_observations) return NULL;
+  if (has_observations) __atomic_store_n(&log->has_observations, false, __ATOMIC_SEQ_CST);
   // If the kernel is still running, this round trip lets the rest of its records arrive.
   fetch_from_device(context, &(uint64_t){0}, context->channel, sizeof(uint64_t));
   Entry *entries = NULL;
-  for (uint32_t number = first; number != end; ++number) {
-    const FaultRecord *record = &log->records[number % LOG_RECORDS];
-    if (!is_written(log, number)) continue;
-    if (record->is_first)
-      hmputs(context->reader->sites,
-             ((SiteText){record->slot, follow(&record->site.frame), follow(&record->site.variable)}));
-    arrput(entries, ((Entry){.record = *record, .rank = number - first}));
-  }
+  for (uint32_t number = first; number != end; ++number)
+    if (is_written(log, number)) add_entry(context, &entries, log->records[number % LOG_RECORDS], false);
   __atomic_store_n(&log->records_read, end, __ATOMIC_RELEASE);
+  for (FaultRecord *record = log->observations;
+       has_observations && record < log->observations + LOG_OBSERVATIONS; ++record) {
+    if (!is_set(&record->sequence)) continue;
+    __atomic_store_n(&record->sequence, 0, __ATOMIC_SEQ_CST);
+    add_entry(context, &entries, *record, true);
+  }
+  context->reader->launches_since_reading = 0;
   return entries;
 }
 
@@ -143,10 +164,11 @@ static int compare_entries(const void *first, const void *second) {
   const Entry *b = second;
   if (a->first_of_grid != b->first_of_grid) return a->first_of_grid < b->first_of_grid ? -1 : 1;
   if (a->rank != b->rank) return a->rank < b->rank ? -1 : 1;
-  return (a->record.sequence > b->record.sequence) - (a->record.sequence < b->record.sequence);
+  return (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
-// A twin records most faults as its threads end. A cause comes before its effects in the code, as a rule.
+// A twin records most faults some time after they happen. A cause comes before its effects in the code, as a
+// rule.
 static void sort_entries(Entry *entries) {
   struct {
     uint32_t key;
@@ -155,15 +177,15 @@ static void sort_entries(Entry *entries) {
   } *grids = NULL;
   FOR_EACH(entry, entries) {
     if (hmgeti(grids, entry->record.grid) < 0)
-      hmputs(grids, ((__typeof__(*grids)){entry->record.grid, entry->rank, false}));
-    hmgetp(grids, entry->record.grid)->is_twin |= entry->record.site.flags & SITE_IN_TWIN;
+      hmputs(grids, ((__typeof__(*grids)){entry->record.grid, entry->arrival, false}));
+    hmgetp(grids, entry->record.grid)->is_twin |= entry->site->flags & SITE_IN_TWIN;
   }
   FOR_EACH(entry, entries) {
     entry->first_of_grid = hmgetp(grids, entry->record.grid)->first;
-    if (hmgetp(grids, entry->record.grid)->is_twin) entry->rank = entry->record.site.position;
+    entry->rank = hmgetp(grids, entry->record.grid)->is_twin ? entry->site->position : entry->arrival;
   }
   hmfree(grids);
-  if (entries) qsort(entries, arrlenu(entries), sizeof *entries, compare_entries);
+  qsort(entries, arrlenu(entries), sizeof *entries, compare_entries);
 }
 
 static LogReader *reader_of(Context *context) {
@@ -181,15 +203,10 @@ static void report_log(Context *context, bool skips_holes) {
   bool is_idle =
       context->arguments && !context->is_unreachable && !(work_in_flight(context) & WORK_READS_TABLE);
   Entry *entries = take_records(context, skips_holes);
-  sort_entries(entries);
-  FOR_EACH(entry, entries) report_record(context, &entry->record);
+  if (entries) sort_entries(entries);
+  FOR_EACH(entry, entries) report_entry(context, entry);
   arrfree(entries);
   if (is_idle) forget_arguments(context);
-  if (is_set(&log->abandoned) && !reader->has_noted_abandon) {
-    reader->has_noted_abandon = true;
-    report_note(
-        "After a fault, threads that seemed stuck in a loop were ended. They may have had more faults.");
-  }
   if (is_set(&log->overflowed) && !reader->has_noted_overflow) {
     reader->has_noted_overflow = true;
     count_unreported_error();
@@ -208,16 +225,19 @@ void report_device_faults(void) { report_logs(false); }
 void report_last_device_faults(void) { report_logs(true); }
 
 void make_room_in_log(Context *context) {
-  enum { BACKLOG_LIMIT = 256 };
+  enum { BACKLOG_LIMIT = 256, OBSERVING_LAUNCH_LIMIT = 64 };
   if (!context->log) return;
-  reader_of(context);
-  if (is_written(context->log, next_unread(context->log) + BACKLOG_LIMIT)) report_log(context, false);
+  // Observations may take each other's places.
+  bool is_crowded = ++reader_of(context)->launches_since_reading > OBSERVING_LAUNCH_LIMIT &&
+                    is_set(&context->log->has_observations);
+  if (is_crowded || is_written(context->log, next_unread(context->log) + BACKLOG_LIMIT))
+    report_log(context, false);
 }
 
 bool any_record_is_unread(void) {
   for (size_t i = 0; i < WATCHED_LOG_LIMIT; ++i) {
     const FaultLog *log = __atomic_load_n(&watched_logs[i], __ATOMIC_ACQUIRE);
-    if (log && is_written(log, next_unread(log))) return true;
+    if (log && (is_written(log, next_unread(log)) || is_set(&log->has_observations))) return true;
   }
   return false;
 }

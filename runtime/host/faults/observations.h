@@ -4,7 +4,7 @@
 
 #include "host/kernels/kernels.h"
 
-// Returns whether the access was a fault, and then gives the record its kind and its object. Either way the
+// Returns whether the access was a fault, and then gives the question its object. Either way the
 // table learns what the host has found, so that the device can decide the next such access by itself.
 // The kernel may be null.
-bool convict_observation(Context *context, const Kernel *kernel, FaultRecord *record);
+bool judge_observation(Context *context, const Kernel *kernel, Observation observation, Question *access);

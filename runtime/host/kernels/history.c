@@ -53,10 +53,11 @@ static unsigned likelihood(const PastLaunch *launch, const Context *context, con
     return 0;
   bool has_root = false;
   for (int i = 0; i < REMEMBERED_ROOTS; ++i)
-    has_root |= launch->roots[i] && (launch->roots[i] == record->origin ||
-                                     launch->roots[i] - record->object.base <= record->object.size);
+    has_root |=
+        launch->roots[i] && (launch->roots[i] == record->question.origin ||
+                             launch->roots[i] - record->question.object.base <= record->question.object.size);
   return 1 + !launch->is_proven + (launch->reading == reading) * 2 +
-         (launch->has_waivers == record->is_waived) * 4 +
+         (launch->has_waivers == !!(record->outcome & OUTCOME_IS_WAIVED)) * 4 +
          (launch->blocks_version > freed_at || launch->kernel->is_in_graph) * 8 + has_root * 16 +
          is_named_after(launch->kernel, function) * 32;
 }
@@ -64,7 +65,9 @@ static unsigned likelihood(const PastLaunch *launch, const Context *context, con
 // Among equals since the last reading the first is blamed, since later ones repeat its fault. Among older
 // ones, the last.
 FoundLaunch find_launch(const Context *context, const FaultRecord *record, const char *function) {
-  const Block *freed = record->kind == FAULT_USE_AFTER_FREE ? slice_or_block_at(record->object.base) : NULL;
+  const Object *object = &record->question.object;
+  const Block *freed =
+      fault_in(object->kind, true) == FAULT_USE_AFTER_FREE ? slice_or_block_at(object->base) : NULL;
   const PastLaunch *best = NULL;
   unsigned best_likelihood = 0;
   for (const PastLaunch *launch = launches; launch < launches + REMEMBERED_LAUNCHES; ++launch) {

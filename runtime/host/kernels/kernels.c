@@ -11,6 +11,7 @@
 #include "host/driver/sight.h"
 #include "report/destinations.h"
 #include "report/errors.h"
+#include "sites.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -22,6 +23,7 @@
 typedef struct {
   CUmodule key;
   bool uses_heap;
+  bool has_all_sites;
 } Module;
 
 typedef struct KernelMap {
@@ -46,7 +48,6 @@ bool is_named_after(const Kernel *kernel, const char *function) {
 void forget_kernels(void) {
   FOR_EACH(context, living_contexts()) {
     KernelMap *map = PART_OF(*context, kernels);
-    if (map->modules) note_unload(*context);
     hmfree(map->by_handle);
     hmfree(map->modules);
   }
@@ -70,11 +71,11 @@ static bool open_channel_with_table(Context *context) {
 static Module meet_module(Context *context, CUmodule handle) {
   const Module *known = hmgetp_null(context->kernels->modules, handle);
   if (known) return *known;
-  Module module = {handle, module_has_symbol(context, handle, HEAP_SYMBOL)};
+  Module module = {.key = handle, .uses_heap = address_of_symbol(context, handle, HEAP_SYMBOL)};
   hmputs(context->kernels->modules, module);
   hide_tombstones();
   if (announce_module) announce_module();
-  if (module_has_symbol(context, handle, CALLS_SYMBOL)) make_room_on_stack(context);
+  if (address_of_symbol(context, handle, CALLS_SYMBOL)) make_room_on_stack(context);
   return module;
 }
 
@@ -103,6 +104,14 @@ static CUfunction find_twin(const Kernel *kernel, const char *form) {
   return twin;
 }
 
+static void load_sites(Kernel *kernel, const Plan *plan) {
+  Module *module = hmgetp_null(kernel->context->kernels->modules, kernel->module);
+  kernel->sites = fetch_site_table(kernel->context, kernel->sites_on_device);
+  if (!module || module->has_all_sites || !(plan->flags & PLAN_CALLS_OTHER_FILES)) return;
+  module->has_all_sites = true;
+  fetch_all_site_tables(kernel->context, kernel->module);
+}
+
 static void load_twin(Kernel *kernel, Twin *twin, const char *form) {
   AddressRange place = find_plan(kernel, form);
   Plan *plan = place.size ? allocate_zeroed(place.size) : NULL;
@@ -115,7 +124,8 @@ static void load_twin(Kernel *kernel, Twin *twin, const char *form) {
                 kernel->name);
     _exit(EX_CONFIG);
   }
-  memcpy(&kernel->sites, (char *)plan + place.size - sizeof kernel->sites, sizeof kernel->sites);
+  memcpy(&kernel->sites_on_device, (char *)plan + place.size - sizeof(CUdeviceptr), sizeof(CUdeviceptr));
+  load_sites(kernel, plan);
   context_enter(kernel->context);
   *twin = (Twin){.plan = plan,
                  .function = plan->flags & PLAN_NEEDS_NO_TWIN ? kernel->entry : find_twin(kernel, form),

@@ -36,8 +36,9 @@ typedef struct Kernel {
   bool is_in_graph;
   // The plan of a checked kernel is null only while the runtime's copies are stuck.
   Twin twin, cautious;
-  CUdeviceptr sites;       // Its file's SiteTableHeader.
-  uint32_t captured_gates; // Of its launches in graphs: see waivers.h.
+  CUdeviceptr sites_on_device;
+  const SiteTableHeader *sites; // The host's copy of its file's table, or null.
+  uint32_t captured_gates;      // Of its launches in graphs: see waivers.h.
   uint64_t launches[COVERAGE_COUNT];
 } Kernel;
 

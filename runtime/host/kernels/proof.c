@@ -1,7 +1,7 @@
 #include "proof.h"
 
 #include "common/array.h"
-#include "common/window.h"
+#include "common/subscript.h"
 #include "host/blocks/provenance.h"
 
 #include <stdlib.h>
@@ -32,7 +32,7 @@ Proof proof_create(const Plan *plan) {
                  .findings = calloc(plan->root_count + 1, 1)};
   if (!proof.slots || !proof.inputs || !proof.bounds || !proof.findings) abort();
   memcpy(proof.slots + first_constant(plan), plan_constants(plan), plan->constant_count * sizeof(Range));
-  size_t extra_bytes = takes_table(plan) * sizeof(const Table *) + plan->window_count * sizeof(IndexRange);
+  size_t extra_bytes = takes_table(plan) * sizeof(const Table *) + plan->subscript_count * sizeof(IndexRange);
   for (uint32_t i = 0; i < plan->root_count; ++i)
     extra_bytes += plan_roots(plan)[i].passes_bounds * sizeof(Bounds);
   proof.extra_count = extra_bytes / sizeof *proof.extra;
@@ -193,19 +193,18 @@ static bool find_bounds(Root root, Bounds *bounds) {
   return true;
 }
 
-// A window without any index cannot note a fault, which is harmless only if it is never reached.
 static bool fill_extra_parameters(Proof *proof) {
   const Plan *plan = proof->plan;
   void *next = proof->extra + takes_table(plan);
   for (uint32_t i = 0; i < plan->root_count; ++i)
     if (plan_roots(plan)[i].passes_bounds) next = mempcpy(next, &proof->bounds[i], sizeof(Bounds));
-  for (const PlanWindow *window = plan_windows(plan); window < plan_windows(plan) + plan->window_count;
-       ++window) {
-    const PlanRoot *root = &plan_roots(plan)[window->root];
-    Bounds bounds = proof->bounds[window->root];
+  for (const PlanSubscript *subscript = plan_subscripts(plan);
+       subscript < plan_subscripts(plan) + plan->subscript_count; ++subscript) {
+    const PlanRoot *root = &plan_roots(plan)[subscript->root];
+    Bounds bounds = proof->bounds[subscript->root];
     IndexRange range =
-        indices_inside(*window, (int64_t)(bounds.base - root_pointer(proof, root)), bounds.size);
-    if (!range.count && !range_is_empty(proof->slots[root->reach])) return false;
+        indices_inside(*subscript, (int64_t)(bounds.base - root_pointer(proof, root)), bounds.size);
+    if (!count_fits(*subscript, range) && !range_is_empty(proof->slots[root->reach])) return false;
     next = mempcpy(next, &range, sizeof range);
   }
   return true;

@@ -6,8 +6,6 @@
 #include "host/context/transfers.h"
 #include "report/errors.h"
 
-#include <stdlib.h>
-
 enum { GATE_COUNT = 32 }; // Launches that share a gate perform each other's suppressed accesses too.
 
 typedef struct {
@@ -38,17 +36,6 @@ static void send_waiver(Context *context, Waiver waiver) {
   ++context->header.waiver_count;
 }
 
-// The caller frees the result, which is null if the device does not answer.
-static SiteTableHeader *fetch_sites(const Kernel *kernel) {
-  SiteTableHeader header;
-  if (!kernel->sites || !fetch_from_device(kernel->context, &header, kernel->sites, sizeof header))
-    return NULL;
-  SiteTableHeader *table = allocate_zeroed(header.size);
-  if (fetch_from_device(kernel->context, table, kernel->sites, header.size)) return table;
-  free(table);
-  return NULL;
-}
-
 static bool belongs_to(const Site *site, const Kernel *kernel) {
   if (site->flags & SITE_IN_TWIN) return false;
   if (site->flags & SITE_IN_CALLEE) return kernel->twin.plan->flags & PLAN_MAKES_CALLS;
@@ -62,7 +49,8 @@ static void add_waivers(Waiver **waivers, uint64_t site, Excuse *excuses) {
 }
 
 // Sites that the runtime cannot list get the waivers of any suppression.
-static Waiver *find_waivers(const Kernel *kernel, const Trace *launch, const SiteTableHeader *table) {
+static Waiver *find_waivers(const Kernel *kernel, const Trace *launch) {
+  const SiteTableHeader *table = kernel->sites;
   Waiver *waivers = NULL;
   if (!table || kernel->twin.plan->flags & PLAN_CALLS_OTHER_FILES) {
     add_waivers(&waivers, 0, all_excuses());
@@ -70,7 +58,7 @@ static Waiver *find_waivers(const Kernel *kernel, const Trace *launch, const Sit
   }
   for (const Site *site = follow(&table->last_site); site; site = follow(&site->previous))
     if (belongs_to(site, kernel))
-      add_waivers(&waivers, kernel->sites + ((const char *)site - (const char *)table),
+      add_waivers(&waivers, kernel->sites_on_device + ((const char *)site - (const char *)table),
                   excuses_at(follow(&site->frame), launch));
   return waivers;
 }
@@ -80,17 +68,15 @@ uint32_t gate_for(Kernel *kernel, const Trace *launch) {
   Waivers *known = PART_OF(context, waivers);
   Caller caller = {kernel, launch};
   if (hmgeti(known->gates, caller) >= 0) return hmget(known->gates, caller);
-  SiteTableHeader *table = fetch_sites(kernel);
-  Waiver *waivers = find_waivers(kernel, launch, table);
+  Waiver *waivers = find_waivers(kernel, launch);
   uint32_t gate = waivers ? 1U << known->gates_given++ % GATE_COUNT : 0;
   FOR_EACH(waiver, waivers) {
     waiver->gate = gate;
     send_waiver(context, *waiver);
   }
   if (gate) send_header(context);
-  if (table) hmput(known->gates, caller, gate);
+  if (kernel->sites) hmput(known->gates, caller, gate);
   arrfree(waivers);
-  free(table);
   return gate;
 }
 

@@ -99,7 +99,7 @@ void report_unordered_uses(Block *block, CUstream stream, const Trace *release) 
                    .is_on_device = true,
                    .is_unordered = true,
                    .address = block->object.base,
-                   .size = use->root->first_width,
+                   .size = use->root->first_access.width,
                    .flags = use->root->first_access.flags,
                    .object = block->object,
                    .launch = use->launch,

@@ -14,7 +14,12 @@
 #include <semaphore.h>
 #include <unistd.h>
 
-enum { TICK_MILLISECONDS = 250, TICKS_PER_SECOND = 4, PATIENCE_MILLISECONDS = 10000 };
+enum {
+  TICK_MILLISECONDS = 250,
+  TICKS_PER_SECOND = 4,
+  PATIENCE_MILLISECONDS = 10000,
+  RETRY_MICROSECONDS = 250
+};
 
 // What another thread asks of the watchdog, since little is safe in a signal handler.
 typedef struct {
@@ -42,7 +47,7 @@ static int ask_watchdog(Request own) {
     struct timespec deadline = after_milliseconds(PATIENCE_MILLISECONDS);
     do {
       if (!own.is_ending || has_passed(deadline)) return own.status;
-      usleep(TICK_MILLISECONDS);
+      usleep(RETRY_MICROSECONDS);
     } while (__atomic_test_and_set(&is_serving, __ATOMIC_SEQ_CST));
   }
   request = own;
@@ -100,11 +105,11 @@ static void serve(void) {
 
 // The program reads a record soon enough if it is waiting for the kernel, and then has the full count of
 // threads.
-static void report_unread_faults(void) {
+static void report_unread_faults(Waits waits) {
   enum { TICKS_UNREAD = 2, TICKS_UNREAD_IN_WAIT = 8 };
   static unsigned ticks;
   ticks = any_record_is_unread() ? ticks + 1 : 0;
-  if (ticks >= (waits_begun() == waits_ended() ? TICKS_UNREAD : TICKS_UNREAD_IN_WAIT)) {
+  if (ticks >= (waits.begun == waits.ended + waits.in_vain ? TICKS_UNREAD : TICKS_UNREAD_IN_WAIT)) {
     probe_contexts();
     report_device_faults();
     end_probing();
@@ -113,13 +118,14 @@ static void report_unread_faults(void) {
   save_documents();
 }
 
-static void end_if_stuck(void) {
-  static unsigned long seen;
+// A dropped access can keep a kernel in a loop for ever, and kernels have no exit of their own.
+static void end_if_stuck(Waits waits) {
+  static Waits seen;
   static long stuck_ticks;
-  unsigned long ended = waits_ended();
+  bool is_waiting = waits.begun != waits.ended + seen.in_vain;
   stuck_ticks =
-      waits_begun() != ended && ended == seen && any_device_fault() && error_count() ? stuck_ticks + 1 : 0;
-  seen = ended;
+      is_waiting && waits.ended == seen.ended && any_device_fault() && error_count() ? stuck_ticks + 1 : 0;
+  seen = waits;
   if (!options.hang_seconds || stuck_ticks <= options.hang_seconds * TICKS_PER_SECOND) return;
   probe_contexts();
   report_last_device_faults();
@@ -136,8 +142,8 @@ static void *watch(void *unused) {
       sem_post(&request_served);
     } else if (lock_runtime_before(after_milliseconds(TICK_MILLISECONDS))) {
       intercept_signals(on_signal);
-      report_unread_faults();
-      end_if_stuck();
+      report_unread_faults(count_waits());
+      end_if_stuck(count_waits());
       unlock_runtime();
     }
   }

@@ -1,0 +1,97 @@
+#include "enforcement.h"
+
+#include "comparisons.h"
+#include "normalize/calls.h"
+#include "normalize/pointers.h"
+#include "predication.h"
+#include "questions.h"
+#include "region_copies.h"
+
+#include <llvm-c/DebugInfo.h>
+
+// Flags such as `inbounds` and `nsw` would let the optimiser assume what the check is there to find out.
+// A loop's step keeps its flag: unrolling needs it, and the index leaves its object long before it overflows.
+static void drop_promises(Value pointer, Memo *visited) {
+  Value *pending = NULL;
+  arrput(pending, pointer);
+  while (arrlen(pending)) {
+    Value value = arrpop(pending);
+    if (!LLVMIsAInstruction(value) || LLVMIsALoadInst(value) || !memo_add(visited, KEY(value))) continue;
+    if (LLVMIsACallInst(value) && !derived_from(value) && !LLVMGetIntrinsicID(LLVMGetCalledValue(value)))
+      continue;
+    if (!is_integer(value) && !is_pointer(value)) continue;
+    bool is_step = opcode_of(value) == LLVMAdd && LLVMIsAPHINode(operand(value, 0)) &&
+                   LLVMIsAPHINode(LLVMGetUser(LLVMGetFirstUse(value)));
+    if (!is_step) shim_drop_poison_flags(value);
+    for (int i = 0; i < LLVMGetNumOperands(value); ++i) arrput(pending, operand(value, i));
+  }
+  arrfree(pending);
+}
+
+// Only the judge performs a suppressed access, and the runtime keeps launches with such away from twins.
+static bool needs_judge(const Form *form, const Comparison *comparison) {
+  return !comparison->is_final || form->kind != FORM_TWIN;
+}
+
+static void keep_judged_loops_rolled(Form *form) {
+  Memo seen = NULL;
+  FOR_EACH(region, form->regions)
+    if (region->is_speculative) memo_add(&seen, KEY(shim_loop_of(form->roots->flow, region->header)));
+  FOR_EACH(comparison, form->comparisons) {
+    if (!needs_judge(form, comparison) || region_test_of(form, comparison->access)) continue;
+    for (const Loop *loop = shim_loop_of(form->roots->flow, block_of(comparison->access->marker));
+         loop && memo_add(&seen, KEY(loop)); loop = shim_parent_loop(loop))
+      keep_rolled(form, loop);
+  }
+  hmfree(seen);
+}
+
+void compare_accesses(Form *form) {
+  Unit *unit = form->unit;
+  Memo stripped = NULL;
+  FOR_EACH(access, form->accesses) {
+    drop_promises(access->marker, &stripped);
+    Comparison comparison = build_comparison(form, access);
+    Value test = region_test_of(form, access);
+    if (test) comparison.passes = choose(unit, test, LLVMConstAllOnes(unit->i1), comparison.passes);
+    form->looks_up |= !comparison.is_final;
+    arrput(form->comparisons, comparison);
+  }
+  hmfree(stripped);
+  keep_judged_loops_rolled(form);
+}
+
+static void enforce(Form *form, const Comparison *comparison) {
+  Fork fork = predicate_access(form->unit, comparison->access->marker, comparison->passes);
+  shim_move_before(comparison->question, LLVMGetFirstInstruction(fork.rare));
+  if (!needs_judge(form, comparison)) return;
+  build_before(form->unit, comparison->question);
+  Value is_allowed = build_judgement(form, comparison->question);
+  LLVMInstructionEraseFromParent(comparison->question);
+  allow_after_all(form->unit, fork, is_allowed);
+}
+
+void predicate_accesses(Form *form) {
+  roots_destroy(form->roots);
+  form->roots = NULL;
+  // A copy's write comes first, so that the zeros for its faulty read are only stored where they may be.
+  for (int writes = 1; writes >= 0; --writes)
+    FOR_EACH(comparison, form->comparisons)
+      if (!(comparison->access->shape.flags & SITE_WRITES) == !writes) enforce(form, comparison);
+  arrfree(form->comparisons);
+  remove_all_markers(form->function);
+}
+
+void track_heap_calls(Form *form) {
+  Unit *unit = form->unit;
+  FOR_INSTRUCTIONS(call, form->function) {
+    if (!is_heap_call(call)) continue;
+    build_before(unit, call);
+    Value site =
+        site_pointer(form, (SiteDescription){.location = LLVMInstructionGetDebugLoc(call), .alignment = 1});
+    replace_and_erase(call, CALL(unit, LLVMTypeOf(call),
+                                 is_pointer(call) ? "__gpubounds_malloc" : "__gpubounds_free",
+                                 operand(call, 0), site));
+    form->looks_up = true;
+  }
+}

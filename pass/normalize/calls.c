@@ -1,0 +1,58 @@
+#include "calls.h"
+
+#include "accesses.h"
+#include "markers.h"
+
+#include <string.h>
+
+bool is_direct_call(LLVMUseRef use) {
+  Value user = LLVMGetUser(use);
+  return callee_of(user) && LLVMGetOperandUse(user, LLVMGetNumOperands(user) - 1) == use;
+}
+
+bool is_entry_point(const Unit *unit, Value function) {
+  LLVMLinkage linkage = LLVMGetLinkage(function);
+  if (unit->compiler->is_relocatable && linkage != LLVMInternalLinkage && linkage != LLVMLinkOnceODRLinkage)
+    return true;
+  shim_drop_dead_constant_users(function);
+  FOR_USES(use, function)
+    if (!is_direct_call(use)) return true;
+  return false;
+}
+
+static bool is_built_in(Value callee) {
+  const char *name = name_of(callee);
+  return LLVMGetIntrinsicID(callee) || starts_with(name, "__") || starts_with(name, MARKER_PREFIX) ||
+         !strcmp(name, "vprintf") || !strcmp(name, "malloc") || !strcmp(name, "free");
+}
+
+bool calls_unknown_code(Value function) {
+  FOR_INSTRUCTIONS(call, function) {
+    if (!LLVMIsACallInst(call) || assembly_of(call)) continue;
+    if (!callee_of(call) || (LLVMIsDeclaration(callee_of(call)) && !is_built_in(callee_of(call))))
+      return true;
+  }
+  return false;
+}
+
+bool calls_other_functions(Value function) {
+  FOR_INSTRUCTIONS(call, function)
+    if (callee_of(call) && !LLVMIsDeclaration(callee_of(call)) && !is_libdevice(callee_of(call))) return true;
+  return calls_unknown_code(function);
+}
+
+bool is_heap_call(Value call) {
+  return !strcmp(callee_name(call), "malloc") || !strcmp(callee_name(call), "free");
+}
+
+bool uses_heap(Value function) {
+  FOR_INSTRUCTIONS(instruction, function)
+    if (is_heap_call(instruction)) return true;
+  return false;
+}
+
+bool mentions(Value function, const char *text) {
+  FOR_INSTRUCTIONS(call, function)
+    if (strstr(assembly_of(call) ? assembly_of(call) : callee_name(call), text)) return true;
+  return false;
+}

@@ -1,0 +1,20 @@
+// Questions about the call graph: what can enter a function, and what it calls.
+#pragma once
+
+#include "ir/unit.h"
+
+bool is_direct_call(LLVMUseRef use);
+// Whether a device function can be called through a pointer or from another file.
+bool is_entry_point(const Unit *unit, Value function);
+
+// Whether a flat function calls through a pointer or into another file.
+bool calls_unknown_code(Value function);
+// The same, or a function of its own file.
+bool calls_other_functions(Value function);
+
+// Whether it calls malloc or free.
+bool is_heap_call(Value call);
+bool uses_heap(Value function);
+
+// Whether the name of a callee or the text of some inline PTX holds `text`.
+bool mentions(Value function, const char *text);
