@@ -96,7 +96,7 @@ static Value spill_arguments(Unit *unit, Value call) {
   Type *types = NULL;
   for (unsigned i = 0; i < LLVMGetNumArgOperands(call); ++i) arrput(types, argument_type(call, i));
   Type type = LLVMStructTypeInContext(unit->context, types, arrlen(types), false);
-  Value arguments = build_variable(unit, function_of(call), type);
+  Value arguments = build_variable(function_of(call), type);
   for (unsigned i = 0; i < arrlenu(types); ++i)
     store(unit,
           types[i] == LLVMTypeOf(operand(call, i)) ? operand(call, i)

@@ -33,10 +33,13 @@ void build_after(Unit *unit, Value instruction_or_parameter);
 // After the entry block's allocas.
 void build_at_entry(Unit *unit, Value function);
 
-Value build_variable(Unit *unit, Value function, Type type);
+static inline Value build_variable(Value function, Type type) { return shim_add_variable(function, type, 0); }
+// One that stays in memory. Through a generic address, ptxas would order its accesses with global ones.
+static inline Value build_local_variable(Value function, Type type) {
+  return shim_add_variable(function, type, ADDRESS_SPACE_LOCAL);
+}
 Value build_byte_offset(Unit *unit, Value pointer, uint64_t offset);
 Value build_generic(Unit *unit, Value pointer);
-Value build_local(Unit *unit, Value variable);
 Value build_address(Unit *unit, Value pointer);
 Value build_phi(Unit *unit, Value first, BasicBlock first_from, Value second, BasicBlock second_from);
 

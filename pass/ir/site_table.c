@@ -67,7 +67,10 @@ size_t site_table_site(Unit *unit, SiteTable *table, SiteDescription site) {
   MemoKey key = KEY(site.location, text_position(unit, table, site.variable),
                     (uint64_t)site.width << 32 | (site.alignment + 1), site.flags);
   if (!memo_has(&table->positions, key)) {
-    size_t position = append_target(table, NULL, sizeof(Site));
+    append_target(table, NULL, 0);
+    site_table_append(table, NULL,
+                      arrlenu(table->bytes) % sizeof(SiteIdentity)); // Kernels read that as one word.
+    size_t position = site_table_append(table, NULL, sizeof(Site));
     site_table_write(unit, table, position, site);
     table->last_site = position;
     memo_set_number(&table->positions, key, position);

@@ -110,7 +110,7 @@ static BoundsValues look_up(Form *form, Value root) {
   if (known) return *known;
 
   Value nothing = build_guess(unit, word(unit, 0), word(unit, 0));
-  Value last = build_variable(unit, form->function, LLVMTypeOf(nothing));
+  Value last = build_variable(form->function, LLVMTypeOf(nothing));
   Value table = table_of(form);
   bool is_remembered = !likely.base && loop && form->remembered_lookups++ < REMEMBERED_LOOKUP_LIMIT;
   build_after(unit, LLVMIsAInstruction(root) && !is_remembered ? root : table);

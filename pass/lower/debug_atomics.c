@@ -17,7 +17,7 @@ void store_after_short_atomics(Unit *unit) {
     FOR_INSTRUCTIONS(instruction, function) {
       if (!is_short_atomic(unit, instruction)) continue;
       build_after(unit, instruction);
-      Value slot = build_variable(unit, function, unit->i32);
+      Value slot = build_variable(function, unit->i32);
       LLVMSetVolatile(LLVMBuildStore(unit->builder, int32(unit, 0), slot), true);
     }
 }

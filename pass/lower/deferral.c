@@ -133,8 +133,8 @@ static void save_fault(Deferral *deferral, Fault *fault) {
   for (int i = 0; i < QUESTION_FIELDS; ++i) {
     if (is_invariant(&deferral->invariance, operand(fault->marker, i))) continue;
     fault->saved[i] = source_of(&deferral->invariance, operand(fault->marker, i));
-    fault->slots[i] = build_variable(unit, deferral->form->function, LLVMTypeOf(fault->saved[i]));
-    store(unit, fault->saved[i], build_local(unit, fault->slots[i]));
+    fault->slots[i] = build_local_variable(deferral->form->function, LLVMTypeOf(fault->saved[i]));
+    store(unit, fault->saved[i], fault->slots[i]);
   }
   store(unit, either(unit, load_mask(deferral), mask_of(deferral, (FaultSet)1 << (fault - deferral->faults))),
         deferral->mask);
@@ -144,7 +144,7 @@ static Value restore_field(Deferral *deferral, const Fault *fault, int field) {
   Unit *unit = deferral->form->unit;
   hmfree(deferral->invariance.copies);
   if (fault->slots[field]) {
-    Value saved = load(unit, LLVMTypeOf(fault->saved[field]), build_local(unit, fault->slots[field]));
+    Value saved = load(unit, LLVMTypeOf(fault->saved[field]), fault->slots[field]);
     LLVMSetVolatile(saved, true); // Keeps the slot out of the registers.
     memo_set(&deferral->invariance.copies, KEY(fault->saved[field]), saved);
   }
@@ -215,8 +215,7 @@ void defer_records(Form *twin) {
   if (arrlen(deferral.faults)) {
     FOR_INSTRUCTIONS(instruction, twin->function) memo_add(&deferral.invariance.inside, KEY(instruction));
     deferral.is_inline = may_inline(twin, arrlenu(deferral.flushes));
-    deferral.mask =
-        build_variable(unit, twin->function, arrlen(deferral.faults) > 32 ? unit->i64 : unit->i32);
+    deferral.mask = build_variable(twin->function, arrlen(deferral.faults) > 32 ? unit->i64 : unit->i32);
     build_at_entry(unit, twin->function);
     store(unit, mask_of(&deferral, 0), deferral.mask);
     FOR_EACH(fault, deferral.faults) save_fault(&deferral, fault);

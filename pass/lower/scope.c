@@ -62,7 +62,7 @@ Value scope_of(Form *form) {
   if (!form->escaped) return caller_scope(form);
   if (!form->scope) {
     size_t size = sizeof(Scope) + arrlenu(form->escaped) * sizeof(Object);
-    form->scope = build_variable(form->unit, form->function, LLVMArrayType2(form->unit->i8, size));
+    form->scope = build_variable(form->function, LLVMArrayType2(form->unit->i8, size));
     LLVMSetAlignment(form->scope, _Alignof(Scope));
   }
   return form->scope;

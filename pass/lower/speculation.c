@@ -20,7 +20,7 @@ typedef struct {
 // A variable that has the value `first` whenever the region is entered.
 static Value build_state(const Speculation *speculation, Value first) {
   Unit *unit = speculation->form->unit;
-  Value variable = build_variable(unit, speculation->form->function, LLVMTypeOf(first));
+  Value variable = build_variable(speculation->form->function, LLVMTypeOf(first));
   build_after(unit, speculation->region->passes);
   store(unit, first, variable);
   return variable;

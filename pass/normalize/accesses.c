@@ -41,7 +41,7 @@ static void copy_by_value_arguments(Unit *unit, Value call) {
     LLVMAttributeRef by_value = argument_attribute(call, i, "byval");
     if (!by_value || LLVMIsAAllocaInst(operand(call, i))) continue;
     Type type = LLVMGetTypeAttributeValue(by_value);
-    Value copy = build_variable(unit, function_of(call), type);
+    Value copy = build_variable(function_of(call), type);
     LLVMSetAlignment(copy, WIDEST_ACCESS);
     build_before(unit, call);
     mark_memory_intrinsic(unit, LLVMBuildMemCpy(unit->builder, copy, WIDEST_ACCESS, operand(call, i),

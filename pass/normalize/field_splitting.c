@@ -93,7 +93,7 @@ static void build_field_copy(Unit *unit, Type type, Value to, Value from) {
 // Copies of the whole struct still go through its old place. The field's value joins them on the way.
 static void separate(Unit *unit, Value variable, Touch *touches, Touch field) {
   Type type = accessed_type(field.instruction);
-  Value own = build_variable(unit, function_of(variable), type);
+  Value own = build_variable(function_of(variable), type);
   FOR_EACH(touch, touches) {
     Value instruction = touch->instruction;
     if (!overlaps(touch, &field)) continue;

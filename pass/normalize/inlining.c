@@ -99,7 +99,7 @@ void copy_changed_parameters(Unit *unit, Value kernel) {
       continue;
     LLVMAttributeRef declared = attribute_at(kernel, index, "align");
     unsigned alignment = declared ? LLVMGetEnumAttributeValue(declared) : 1;
-    Value copy = build_variable(unit, kernel, type);
+    Value copy = build_variable(kernel, type);
     align_variable(copy, alignment);
     LLVMReplaceAllUsesWith(parameter, copy);
     build_at_entry(unit, kernel);

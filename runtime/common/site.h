@@ -43,6 +43,7 @@ typedef struct {
 
 // One memory access in device code.
 typedef struct {
+  SiteIdentity identity;
   Link frame;
   Link variable;     // The name of the accessed variable, if the compiler knows it.
   Link previous;     // The Site before it in its table.
@@ -50,7 +51,6 @@ typedef struct {
   uint16_t alignment;
   uint16_t flags;
   uint32_t width; // Zero if it is no constant.
-  SiteIdentity identity;
   // Kernels write these.
   uint32_t kinds_seen; // One bit for each FaultKind.
   uint32_t threads;    // That have faulted here.

@@ -19,10 +19,9 @@ typedef struct {
 
 _Static_assert(sizeof(InquiryState) <= INQUIRY_BYTES, "the pass reserves this much");
 
-#define IN_LOCAL_MEMORY __attribute__((address_space(5)))
-typedef volatile IN_LOCAL_MEMORY InquiryState *Inquiry;
+typedef volatile IN_LOCAL_SPACE InquiryState *Inquiry;
 // Not volatile, so that each field is only loaded where it is compared.
-typedef const IN_LOCAL_MEMORY InquiryState *SettledInquiry;
+typedef const IN_LOCAL_SPACE InquiryState *SettledInquiry;
 
 static inline void set_kind(Inquiry inquiry, ObjectKind kind, Space space) {
   inquiry->question.object.base = inquiry->question.object.size = inquiry->question.object.limit = 0;

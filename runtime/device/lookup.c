@@ -10,7 +10,7 @@ static bool find_variable(Inquiry inquiry) {
 #pragma nounroll
     for (uint32_t i = 0; i < scope->count; ++i) {
       if (inquiry->sought - scope->objects[i].base >= scope->objects[i].size) continue;
-      COPY(IN_LOCAL_MEMORY, &inquiry->question.object, , &scope->objects[i]);
+      COPY(IN_LOCAL_SPACE, &inquiry->question.object, , &scope->objects[i]);
       inquiry->question.object.limit = inquiry->question.object.base + inquiry->question.object.size;
       return true;
     }
@@ -40,7 +40,7 @@ COLD bool find_object(Inquiry inquiry, bool is_root) {
     set_kind(inquiry, OBJECT_UNKNOWN, space_of(inquiry->sought));
     return false;
   }
-  COPY(IN_LOCAL_MEMORY, &inquiry->question.object, , block);
+  COPY(IN_LOCAL_SPACE, &inquiry->question.object, , block);
   if (!block->timeline || channel()->fences[block->timeline & ~IS_RESHAPED] >= block->fence) return false;
   if (block->kind != OBJECT_PEER_BLOCK) inquiry->question.object.kind = OBJECT_BLOCK;
   return block->timeline & IS_RESHAPED;

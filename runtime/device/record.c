@@ -32,14 +32,15 @@ static bool is_first_in_thread(uint32_t key) {
 }
 
 #define WRITE_INDEX(record, field, name, last)                                                               \
-  (*(volatile Quad *)&(record)->field = (Quad){SPECIAL(name##_x), SPECIAL(name##_y), SPECIAL(name##_z), last})
+  (*(volatile IN_GLOBAL_SPACE Quad *)&(record)->field =                                                      \
+       (Quad){SPECIAL(name##_x), SPECIAL(name##_y), SPECIAL(name##_z), last})
 
 // No fence comes before `sequence`: see refresh_reads. The end of the kernel orders these writes, and a host
 // that looks earlier first lets them land.
 static INLINED void write_record(FaultRecord *record, Inquiry inquiry, uint32_t outcome, uint32_t sequence) {
-  record = IN_GLOBAL_MEMORY(record);
-  COPY(, &record->question, IN_LOCAL_MEMORY, &inquiry->question);
-  ((volatile FaultRecord *)record)->site = IN_GLOBAL_MEMORY(inquiry->question.site)->identity;
+  COPY(IN_GLOBAL_SPACE, &record->question, IN_LOCAL_SPACE, &inquiry->question);
+  *(volatile IN_GLOBAL_SPACE uint64_t *)&record->site =
+      *(const uint64_t *)&IN_GLOBAL_MEMORY(inquiry->question.site)->identity;
   WRITE_INDEX(record, thread, tid, outcome);
   WRITE_INDEX(record, block, ctaid, SPECIAL(gridid));
   WRITE_INDEX(record, block_size, ntid, 0);
@@ -75,8 +76,8 @@ INLINED void record_observation(Inquiry inquiry, Observation observation) {
   if (!__gpubounds_channel || !set_mark(launch_mark(key), key)) return;
   FaultLog *log = channel()->header.log;
   write_record(&log->observations[(key >> 16) % LOG_OBSERVATIONS], inquiry, observation, 1);
-  if (observation == OBSERVED_CROSSING) ((volatile FaultLog *)log)->has_crossings = true;
-  ((volatile FaultLog *)log)->has_observations = true;
+  if (observation == OBSERVED_CROSSING) ((volatile IN_GLOBAL_SPACE FaultLog *)log)->has_crossings = true;
+  ((volatile IN_GLOBAL_SPACE FaultLog *)log)->has_observations = true;
 }
 
 // A twin's fault, where the bounds in the question are the last word.

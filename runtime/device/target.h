@@ -14,9 +14,11 @@ static inline Space space_of(uint64_t address) {
   return __nvvm_isspacep_local((void *)address) ? SPACE_LOCAL : SPACE_GLOBAL;
 }
 
+#define IN_GLOBAL_SPACE __attribute__((address_space(1)))
+#define IN_LOCAL_SPACE __attribute__((address_space(5)))
+
 // Tells LLVM that a pointer leads to global memory, which spares the generic-address path.
-#define IN_GLOBAL_MEMORY(pointer)                                                                            \
-  ((__typeof__(pointer))(__attribute__((address_space(1))) char *)(uint64_t)(pointer))
+#define IN_GLOBAL_MEMORY(pointer) ((__typeof__(pointer))(IN_GLOBAL_SPACE char *)(uint64_t)(pointer))
 
 static inline Channel *channel(void) { return IN_GLOBAL_MEMORY(__gpubounds_channel); }
 
