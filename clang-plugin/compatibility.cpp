@@ -2,11 +2,13 @@
 
 #include "respelling.h"
 #include "tables.h"
+#include "textures.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Attr.h>
 #include <clang/Basic/DiagnosticFrontend.h>
 #include <clang/Frontend/FrontendPluginRegistry.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Lex/HeaderSearch.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
@@ -100,9 +102,8 @@ void add_header(clang::CompilerInstance &instance) {
   const size_t place = predefines.find(clangs_own);
   if (place == std::string::npos) return;
   predefines.insert(place + clangs_own.size(), "#include <nvcc_compatibility.h>\n");
-  // The headers of CUDA 13.2 need this, and the first releases of Clang 22 lack it.
   instance.getPreprocessor().setPredefines(
-      predefines.insert(place, "#ifndef _NV_RSQRT_SPECIFIER\n#define _NV_RSQRT_SPECIFIER\n#endif\n"));
+      predefines.insert(place, "#include <nvcc_prelude.h>\n#include <texture_declarations.h>\n"));
 }
 
 class Action : public clang::PluginASTAction {
@@ -126,7 +127,10 @@ class Action : public clang::PluginASTAction {
       add_header(instance);
     else if (!stands_in_for_nvcc(instance))
       return std::make_unique<clang::ASTConsumer>();
-    return create_table_mover();
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(create_table_mover());
+    consumers.push_back(create_texture_loader());
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
 };
 

@@ -120,8 +120,6 @@ Words clang_command(const Toolchain *toolchain) {
   ADD_WORDS(command, "-I", installed_file("lib/gpubounds/first"));
   // Clang knows no CUDA 13, and would write PTX too old for its new architectures.
   if (toolchain->toolkit.major >= 13) ADD_WORDS(command, "--cuda-feature=+ptx90");
-  // The plugin defines this too.
-  if (toolchain->toolkit.major >= 13) ADD_WORDS(command, "-D_NV_RSQRT_SPECIFIER=");
   return command;
 }
 

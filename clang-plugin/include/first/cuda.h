@@ -3,6 +3,8 @@
 #if defined(__CLANG_CUDA_RUNTIME_WRAPPER_H__) && !defined(__GPUBOUNDS_NVCC_COMPATIBILITY_H) &&               \
     __has_include(<crt/../cuda.h>)
 #include <crt/../cuda.h>
+// The plugin includes this too, but takes no part in -E and -M.
+#include <nvcc_prelude.h>
 #else
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wgnu-include-next"
