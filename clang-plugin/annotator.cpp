@@ -1,6 +1,6 @@
 #include "annotator.h"
 
-#include "pass.h"
+#include "rules.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -45,10 +45,9 @@ public:
     return true;
   }
 
-  // __builtin_memcpy and its like take their alignment from the argument's type, but need none.
   bool VisitCallExpr(CallExpr *call) override {
     if (call->getBuiltinCallee() &&
-        context.BuiltinInfo.getName(call->getBuiltinCallee()).find("mem") != std::string::npos)
+        builtin_ignores_alignment(context.BuiltinInfo.getName(call->getBuiltinCallee()).c_str()))
       leave_casts(call);
     return true;
   }
@@ -86,16 +85,16 @@ public:
     return true;
   }
 
-  // A trailing array may be longer than it is declared, and so may any member of a union.
   void HandleTagDeclDefinition(TagDecl *tag) override {
     auto *record = dyn_cast<RecordDecl>(tag);
-    if (!record || record->isUnion() || record->isDependentType() || record->isInvalidDecl()) return;
-    FieldDecl *array = nullptr;
-    for (FieldDecl *field : record->fields()) {
-      const int64_t size =
-          array ? tag->getASTContext().getTypeSizeInChars(array->getType()).getQuantity() : 0;
-      if (size) annotate(array, MEMBER_ANNOTATION + llvm::Twine(size) + " " + array->getName());
-      array = field->getType()->isConstantArrayType() ? field : nullptr;
+    if (!record || record->isDependentType() || record->isInvalidDecl()) return;
+    for (auto field = record->field_begin(); field != record->field_end(); ++field) {
+      if (!field->getType()->isConstantArrayType()) continue;
+      const OwnedText text(
+          member_annotation({field->getNameAsString().c_str(),
+                             tag->getASTContext().getTypeSizeInChars(field->getType()).getQuantity(),
+                             std::next(field) == record->field_end(), record->isUnion()}));
+      if (text) annotate(*field, text.get());
     }
   }
 };

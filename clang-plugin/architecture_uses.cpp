@@ -4,48 +4,12 @@
 
 using namespace clang;
 
-bool ArchitectureUses::is_dependent(const Token &name) const {
+void ArchitectureUses::use(const Token &name, bool is_in_condition) {
   const SourceManager &sources = preprocessor.getSourceManager();
-  return macros.contains(name.getIdentifierInfo()->getName()) &&
-         !sources.isInSystemHeader(sources.getExpansionLoc(name.getLocation()));
-}
-
-void ArchitectureUses::MacroExpands(const Token &name, const Definition &, SourceRange, const MacroArgs *) {
-  if (!is_dependent(name)) return;
-  if (preprocessor.isParsingIfOrElifDirective())
-    is_tested = true;
-  else
-    ranges.emplace_back(preprocessor.getSourceManager().getExpansionLoc(name.getLocation()));
-}
-
-void ArchitectureUses::Defined(const Token &name, const Definition &, SourceRange) {
-  is_tested |= is_dependent(name);
-}
-
-void ArchitectureUses::MacroDefined(const Token &name, const MacroDirective *) {
-  if (llvm::is_contained(open_conditionals, true)) macros.insert(name.getIdentifierInfo()->getName());
-}
-
-void ArchitectureUses::If(Location, SourceRange, ConditionValueKind) {
-  open_conditionals.push_back(std::exchange(is_tested, false));
-}
-
-void ArchitectureUses::Ifdef(Location, const Token &name, const Definition &) {
-  open_conditionals.push_back(is_dependent(name));
-}
-
-void ArchitectureUses::Ifndef(Location, const Token &name, const Definition &) {
-  open_conditionals.push_back(is_dependent(name));
-}
-
-void ArchitectureUses::Elif(Location, SourceRange, ConditionValueKind, Location) {
-  if (std::exchange(is_tested, false) && !open_conditionals.empty()) open_conditionals.back() = true;
-}
-
-void ArchitectureUses::Endif(Location end, Location start) {
-  if (open_conditionals.empty()) return;
-  if (open_conditionals.back()) ranges.emplace_back(start, end);
-  open_conditionals.pop_back();
+  const Location place = sources.getExpansionLoc(name.getLocation());
+  if (!sources.isInSystemHeader(place) &&
+      note_macro_use(&conditionals, name.getIdentifierInfo()->getNameStart(), is_in_condition))
+    ranges.emplace_back(place);
 }
 
 bool ArchitectureUses::affect(const Stmt *statement) {

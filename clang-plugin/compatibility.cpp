@@ -1,25 +1,12 @@
 #include "compatibility.h"
 
-#include "respelling.h"
-#include "tables.h"
-#include "textures.h"
+#include "rules.h"
 
-#include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Attr.h>
-#include <clang/Basic/DiagnosticFrontend.h>
-#include <clang/Frontend/FrontendPluginRegistry.h>
-#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Lex/HeaderSearch.h>
 #include <clang/Lex/Preprocessor.h>
-#include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Sema/ParsedAttr.h>
 #include <clang/Sema/Sema.h>
-#include <dlfcn.h>
-#include <llvm/Support/Path.h>
-
-bool stands_in_for_nvcc(const clang::CompilerInstance &instance) {
-  return llvm::is_contained(instance.getPreprocessorOpts().Includes, "nvcc_compatibility.h");
-}
 
 namespace {
 
@@ -48,6 +35,14 @@ struct Unconstructed : clang::ParsedAttrInfo {
   }
 };
 
+std::vector<Span> tokens_of(Span text, const clang::LangOptions &language) {
+  std::vector<Span> tokens;
+  clang::Lexer lexer({}, language, text.start, text.start, text.end);
+  for (clang::Token token; lexer.LexFromRawLexer(token), token.isNot(clang::tok::eof);)
+    tokens.push_back({lexer.getBufferLocation() - token.getLength(), lexer.getBufferLocation()});
+  return tokens;
+}
+
 // Clang has read the main file's size by now, so a changed text needs a new place in the source manager.
 class Respeller : public clang::PPCallbacks {
 public:
@@ -69,75 +64,43 @@ public:
 private:
   bool respell_file(clang::FileEntryRef file) {
     clang::SourceManager &sources = instance.getSourceManager();
-    if (!seen.insert(file).second) return false;
-    const auto text = sources.getMemoryBufferForFileOrNone(file);
-    const auto changed = text ? respell(text->getBuffer(), instance.getLangOpts()) : std::nullopt;
+    const auto buffer = seen.insert(file).second ? sources.getMemoryBufferForFileOrNone(file) : std::nullopt;
+    if (!buffer) return false;
+    const Span text = {buffer->getBufferStart(), buffer->getBufferEnd()};
+    if (!may_need_respelling(text)) return false;
+    const std::vector<Span> tokens = tokens_of(text, instance.getLangOpts());
+    size_t length = 0;
+    const OwnedText changed(respell(text, tokens.data(), tokens.size(), &length));
     if (changed)
-      sources.overrideFileContents(file, llvm::MemoryBuffer::getMemBufferCopy(*changed, file.getName()));
-    return changed.has_value();
+      sources.overrideFileContents(
+          file, llvm::MemoryBuffer::getMemBufferCopy({changed.get(), length}, file.getName()));
+    return changed != nullptr;
   }
 
   clang::CompilerInstance &instance;
   llvm::DenseSet<const clang::FileEntry *> seen;
 };
 
-void add_system_folder(clang::CompilerInstance &instance, const llvm::Twine &path) {
-  const auto folder = instance.getFileManager().getOptionalDirectoryRef(path.str());
+void add_system_folder(clang::CompilerInstance &instance, const char *path) {
+  const auto folder = instance.getFileManager().getOptionalDirectoryRef(path);
   if (!folder) return;
   instance.getPreprocessor().getHeaderSearchInfo().AddSystemSearchPath(
       {*folder, clang::SrcMgr::C_System, false});
-  instance.getHeaderSearchOpts().AddPath(path.str(), clang::frontend::System, false, true);
+  instance.getHeaderSearchOpts().AddPath(path, clang::frontend::System, false, true);
 }
 
-void add_header(clang::CompilerInstance &instance) {
-  Dl_info plugin;
-  dladdr(reinterpret_cast<void *>(&add_header), &plugin);
-  add_system_folder(instance, llvm::sys::path::parent_path(plugin.dli_fname));
-  // CUDA 13 keeps Thrust, CUB and libcu++ in a folder that only nvcc knows.
-  for (const auto &entry : std::vector(instance.getHeaderSearchOpts().UserEntries))
-    if (instance.getFileManager().getOptionalFileRef(entry.Path + "/cuda_runtime.h"))
-      add_system_folder(instance, entry.Path + "/cccl");
-  std::string predefines = instance.getPreprocessor().getPredefines();
-  const llvm::StringRef clangs_own = "#include \"__clang_cuda_runtime_wrapper.h\"\n";
-  const size_t place = predefines.find(clangs_own);
-  if (place == std::string::npos) return;
-  predefines.insert(place + clangs_own.size(), "#include <nvcc_compatibility.h>\n");
-  instance.getPreprocessor().setPredefines(
-      predefines.insert(place, "#include <nvcc_prelude.h>\n#include <texture_declarations.h>\n"));
-}
-
-class Action : public clang::PluginASTAction {
-  ActionType getActionType() override { return AddBeforeMainAction; }
-
-  bool ParseArgs(const clang::CompilerInstance & /*instance*/,
-                 const std::vector<std::string> & /*given*/) override {
-    return true;
-  }
-
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &instance,
-                                                        llvm::StringRef /*file*/) override {
-    if (!instance.getLangOpts().CUDA) return std::make_unique<clang::ASTConsumer>();
-    if (!instance.getPreprocessorOpts().ImplicitPCHInclude.empty())
-      instance.getDiagnostics().Report(clang::diag::err_fe_backend_plugin)
-          << "gpubounds: the code in a precompiled header would not be fully checked; build CUDA files "
-             "without one";
-    instance.getPreprocessor().addPPCallbacks(std::make_unique<Respeller>(instance));
-    // The rest changes the object code: the header, for one, changes which overload a call finds.
-    if (!llvm::is_contained(instance.getFrontendOpts().PluginArgs["gpubounds"], "warnings-only"))
-      add_header(instance);
-    else if (!stands_in_for_nvcc(instance))
-      return std::make_unique<clang::ASTConsumer>();
-    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-    consumers.push_back(create_table_mover());
-    consumers.push_back(create_texture_loader());
-    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
-  }
-};
-
-// NOLINTBEGIN(bugprone-throwing-static-initialization): Clang finds plugins in no other way.
-const clang::FrontendPluginRegistry::Add<Action> action("gpubounds_compatibility",
-                                                        "Accepts code written for nvcc");
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): Clang finds plugins in no other way.
 const clang::ParsedAttrInfoRegistry::Add<Unconstructed> attribute("gpubounds_unconstructed", "");
-// NOLINTEND(bugprone-throwing-static-initialization)
 
 } // namespace
+
+void attach_respeller(clang::CompilerInstance &instance) {
+  instance.getPreprocessor().addPPCallbacks(std::make_unique<Respeller>(instance));
+}
+
+void add_header_folders(clang::CompilerInstance &instance, const char *folder) {
+  add_system_folder(instance, folder);
+  for (const auto &entry : std::vector(instance.getHeaderSearchOpts().UserEntries))
+    if (const OwnedText companion(companion_folder(entry.Path.c_str())); companion)
+      add_system_folder(instance, companion.get());
+}

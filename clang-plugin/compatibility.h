@@ -1,8 +1,9 @@
-// Lets Clang accept code that was written for nvcc: adds include/nvcc_compatibility.h, and what no header can
-// do.
+// Lets Clang accept code that was written for nvcc, where no header can do that.
 #pragma once
 
 #include <clang/Frontend/CompilerInstance.h>
 
-// Whether the command line names that header, as those of gpubounds-nvcc and gpubounds check do.
-bool stands_in_for_nvcc(const clang::CompilerInstance &instance);
+// Has each file respelt before Clang reads it.
+void attach_respeller(clang::CompilerInstance &instance);
+// Adds a folder of system headers, and those that nvcc would search by itself.
+void add_header_folders(clang::CompilerInstance &instance, const char *folder);

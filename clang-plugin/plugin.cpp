@@ -1,9 +1,12 @@
-// The entry point of `-fplugin=gpubounds.so`: reads the options, and attaches the annotator and the pass.
+// The entry point of `-fplugin=gpubounds.so`: attaches to Clang what frontend/setup.h asks for.
 #include "annotator.h"
 #include "clang_compiler.h"
 #include "compatibility.h"
+#include "tables.h"
+#include "textures.h"
 
 #include <clang/Frontend/FrontendPluginRegistry.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -41,11 +44,6 @@ struct LatePass : llvm::PassInfoMixin<LatePass> {
 // Passes from the action that runs before Clang's own to the one that runs after it.
 std::shared_ptr<ClangCompiler> next_compiler;
 
-bool instruments(const ClangCompiler &compiler) {
-  return !compiler.only_warns &&
-         compiler.instance.getFrontendOpts().ProgramAction != clang::frontend::ParseSyntaxOnly;
-}
-
 void attach_pass(const std::shared_ptr<ClangCompiler> &compiler) {
   compiler->instance.getCodeGenOpts().PassBuilderCallbacks.emplace_back(
       [compiler](llvm::PassBuilder &builder) {
@@ -61,6 +59,15 @@ void attach_pass(const std::shared_ptr<ClangCompiler> &compiler) {
       });
 }
 
+// Source locations and the ends of scopes reach the IR without -g and at -O0. The host also keeps its line
+// tables, for backtraces.
+void keep_source_information(clang::CodeGenOptions &code, bool is_device) {
+  if (code.getDebugInfo() <= llvm::codegenoptions::LocTrackingOnly)
+    code.setDebugInfo(is_device ? llvm::codegenoptions::LocTrackingOnly
+                                : llvm::codegenoptions::DebugLineTablesOnly);
+  if (is_device) code.SanitizeAddressUseAfterScope = true;
+}
+
 class Action : public clang::PluginASTAction {
   ActionType getActionType() override { return AddBeforeMainAction; }
 
@@ -74,33 +81,26 @@ class Action : public clang::PluginASTAction {
                                                         llvm::StringRef /*file*/) override {
     auto compiler = std::make_shared<ClangCompiler>(instance, options);
     next_compiler = compiler;
+    const Setup &setup = compiler->setup;
+    const bool is_device = instance.getLangOpts().CUDAIsDevice;
     clang::Preprocessor &preprocessor = instance.getPreprocessor();
     preprocessor.setPredefines(
-        (compiler->only_warns ? "#define __GPUBOUNDS_WARNINGS_ONLY__ 1\n" : "#define __GPUBOUNDS__ 1\n") +
-        preprocessor.getPredefines());
-    // The compatibility header leaves marks which the pass must turn into code, even if it adds no checks.
-    if (instruments(*compiler) || stands_in_for_nvcc(instance)) attach_pass(compiler);
-    if (!instruments(*compiler)) return std::make_unique<clang::ASTConsumer>();
-    clang::CodeGenOptions &code = instance.getCodeGenOpts();
-    const bool is_device = instance.getLangOpts().CUDAIsDevice;
-    if (code.DisableLLVMPasses)
-      compiler->error(
-          "-save-temps and -disable-llvm-passes would leave the program unchecked; build without them");
-    // Source locations and the ends of scopes reach the IR without -g and at -O0.
-    // The host also keeps its line tables, for backtraces.
-    if (code.getDebugInfo() <= llvm::codegenoptions::LocTrackingOnly)
-      code.setDebugInfo(is_device ? llvm::codegenoptions::LocTrackingOnly
-                                  : llvm::codegenoptions::DebugLineTablesOnly);
-    if (is_device) code.SanitizeAddressUseAfterScope = true;
-    return is_device ? create_annotator() : std::make_unique<clang::ASTConsumer>();
+        OwnedText(extend_predefines(compiler.get(), &setup, preprocessor.getPredefines().c_str())).get());
+    if (setup.respells) attach_respeller(instance);
+    if (setup.runs_pass) attach_pass(compiler);
+    if (setup.adds_checks) keep_source_information(instance.getCodeGenOpts(), is_device);
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    if (setup.adapts_code) consumers.push_back(create_table_mover());
+    if (setup.adapts_code) consumers.push_back(create_texture_loader());
+    if (setup.adds_checks && is_device) consumers.push_back(create_annotator());
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
 
   std::vector<std::string> options;
 };
 
 void warn_without_pass(ClangCompiler &compiler) {
-  if (instruments(compiler) || compiler.instance.getDiagnostics().hasUncompilableErrorOccurred() ||
-      compiler.instance.getFrontendOpts().ProgramAction == clang::frontend::GeneratePCH)
+  if (!compiler.setup.warns_privately || compiler.instance.getDiagnostics().hasUncompilableErrorOccurred())
     return;
   compiler.simplifier = compiler.host_simplifier;
   if (llvm::Module *module = compiler.private_code->device_module())

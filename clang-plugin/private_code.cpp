@@ -1,7 +1,7 @@
 #include "private_code.h"
 
 #include "annotator.h"
-#include "pass.h"
+#include "rules.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -77,29 +77,33 @@ CodeGenerator &PrivateCode::generate() {
   return generator;
 }
 
+static std::string kernel_name(const FunctionDecl *kernel, MangleContext &mangler) {
+  if (!mangler.shouldMangleDeclName(kernel)) return kernel->getNameAsString();
+  std::string name;
+  llvm::raw_string_ostream out(name);
+  mangler.mangleName(GlobalDecl(kernel, KernelReferenceKind::Kernel), out);
+  return name;
+}
+
 void PrivateCode::describe_functions(CodeGenerator &host) {
   const std::unique_ptr<MangleContext> mangler(instance.getASTContext().createMangleContext());
   if (architecture_uses->exist()) host.GetModule()->getOrInsertNamedMetadata(ARCHITECTURE_ATTRIBUTE);
   for (llvm::Function &function : *host.GetModule()) {
-    const auto *declaration = dyn_cast_or_null<FunctionDecl>(host.GetDeclForMangledName(function.getName()));
-    if (!declaration && function.isDeclaration()) function.addFnAttr(LIBRARY_ATTRIBUTE);
-    if (!declaration) continue;
-    if (instance.getSourceManager().isInSystemHeader(declaration->getFirstDecl()->getLocation()) ||
-        declaration->getBuiltinID() || declaration->isReplaceableGlobalAllocationFunction())
-      function.addFnAttr(LIBRARY_ATTRIBUTE);
-    if (declaration->hasAttr<CUDADeviceAttr>() && !declaration->hasAttr<CUDAHostAttr>())
-      function.addFnAttr(DEVICE_ATTRIBUTE);
-    if (declaration->hasAttr<CUDAGlobalAttr>()) {
-      std::string name = declaration->getNameAsString();
-      llvm::raw_string_ostream out(name);
-      if (mangler->shouldMangleDeclName(declaration)) {
-        name.clear();
-        mangler->mangleName(GlobalDecl(declaration, KernelReferenceKind::Kernel), out);
-      }
-      function.addFnAttr(KERNEL_ATTRIBUTE, name);
-    } else if (declaration->hasBody(declaration) && architecture_uses->affect(declaration)) {
-      function.addFnAttr(ARCHITECTURE_ATTRIBUTE);
+    FunctionFacts facts = {};
+    std::string kernel;
+    if (const auto *source = dyn_cast_or_null<FunctionDecl>(host.GetDeclForMangledName(function.getName()))) {
+      facts.is_in_source = true;
+      facts.is_in_system_header =
+          instance.getSourceManager().isInSystemHeader(source->getFirstDecl()->getLocation());
+      facts.is_builtin = source->getBuiltinID() || source->isReplaceableGlobalAllocationFunction();
+      facts.is_for_device = source->hasAttr<CUDADeviceAttr>();
+      facts.is_for_host = source->hasAttr<CUDAHostAttr>();
+      if (source->hasAttr<CUDAGlobalAttr>())
+        facts.kernel = (kernel = kernel_name(source, *mangler)).c_str();
+      else
+        facts.depends_on_architecture = source->hasBody(source) && architecture_uses->affect(source);
     }
+    describe_host_function(llvm::wrap(&function), facts);
   }
 }
 

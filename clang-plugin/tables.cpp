@@ -1,5 +1,7 @@
 #include "tables.h"
 
+#include "rules.h"
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 
@@ -7,13 +9,11 @@ using namespace clang;
 
 namespace {
 
-constexpr int64_t CONSTANT_SIZE_LIMIT = 4096;
-
 void move_variable(VarDecl *variable) {
   const auto *constant = variable->getAttr<CUDAConstantAttr>();
   if (!constant || !constant->isImplicit() || variable->isTemplated() || variable->isInvalidDecl()) return;
   const auto size = variable->getASTContext().getTypeSizeInCharsIfKnown(variable->getType());
-  if (!size || size->getQuantity() <= CONSTANT_SIZE_LIMIT) return;
+  if (!size || !is_too_large_for_constant_memory(size->getQuantity())) return;
   variable->dropAttr<CUDAConstantAttr>();
   if (!variable->hasAttr<CUDADeviceAttr>())
     variable->addAttr(CUDADeviceAttr::CreateImplicit(variable->getASTContext()));

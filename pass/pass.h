@@ -48,6 +48,8 @@ struct Compiler {
   bool lists_unchecked;
   bool explains;
   const char *disabled_steps, *dumped_steps; // Names from pipeline.c, with commas between them. Or null.
+  struct CaseList **ignore_lists;
+  __attribute__((format(printf, 2, 3))) void (*error)(const Compiler *compiler, const char *format, ...);
   void (*warn)(const Compiler *compiler, const Location *location, const char *text);
   void (*note)(const Compiler *compiler, const Location *location, const char *text);
   void (*remark)(const Compiler *compiler, const Location *location, const char *text);
@@ -61,12 +63,8 @@ struct Compiler {
 void gpubounds_instrument(LLVMModuleRef module, const Compiler *compiler);
 // A second step for the host's code, once it is simplified.
 void gpubounds_instrument_late(LLVMModuleRef module, const Compiler *compiler);
-// Whether Clang's driver was asked for device code alone.
-bool gpubounds_is_device_only(void);
 // Only gives the warnings. The module is device code, and is of no use afterwards.
 void gpubounds_warn(LLVMModuleRef module, const Compiler *compiler);
-// Turns off the warnings of a list of kinds. Returns false if it holds anything else.
-bool gpubounds_silence(Compiler *compiler, const char *kinds);
 
 #ifdef __cplusplus
 }

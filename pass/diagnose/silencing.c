@@ -8,8 +8,7 @@
 
 static const char separators[] = ", \t";
 
-// The kinds in a list that ends with the text or at a closing bracket, as bits.
-static bool read_kinds(const char *list, uint32_t *kinds) {
+bool read_kinds(const char *list, uint32_t *kinds) {
   static const char tag[] = "gpubounds-";
   bool is_valid = true;
   while (*(list += strspn(list, separators)) && *list != ')') {
@@ -24,10 +23,6 @@ static bool read_kinds(const char *list, uint32_t *kinds) {
     list += length;
   }
   return is_valid;
-}
-
-bool gpubounds_silence(Compiler *compiler, const char *kinds) {
-  return *kinds && read_kinds(kinds, &compiler->silenced_kinds);
 }
 
 // Whether the line holds `word`, alone or before a list in brackets that names the kind.
