@@ -13,7 +13,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
 add_library(gpubounds_pass STATIC ${sources})
 target_include_directories(gpubounds_pass PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(gpubounds_pass SYSTEM PUBLIC ${LLVM_INCLUDE_DIR})
-target_link_libraries(gpubounds_pass PUBLIC gpubounds_common PRIVATE gpubounds_report)
+target_link_libraries(gpubounds_pass PUBLIC gpubounds_common PRIVATE ${JSON_LIBRARY} ${CMAKE_DL_LIBS})
 # The C keeps its assertions in every build. The C++ must agree with LLVM, which is built without them.
 target_compile_options(gpubounds_pass PRIVATE $<$<COMPILE_LANGUAGE:C>:-UNDEBUG>)
 

@@ -1,67 +1,70 @@
 #include "records.h"
 
-#include "report/record.h"
-#include "report/wording.h"
 #include "sentences.h"
 
-#include <ctype.h>
 #include <err.h>
+#include <json-c/json.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-static void put_stack(Unit *unit, Json *record, const char *key, const Stack *stack) {
-  Frame *frames = NULL;
+static void put_text(json_object *object, const char *key, const char *text) {
+  if (text) json_object_object_add(object, key, json_object_new_string(text));
+}
+
+static void put_number(json_object *object, const char *key, int64_t number) {
+  json_object_object_add(object, key, json_object_new_int64(number));
+}
+
+static json_object *raw_index(const int64_t index[3]) {
+  json_object *array = json_object_new_array();
+  for (int axis = 0; axis < 3; ++axis) json_object_array_add(array, json_object_new_int64(index[axis]));
+  return array;
+}
+
+static json_object *raw_stack(Unit *unit, const Stack *stack) {
+  json_object *frames = json_object_new_array();
   Location *places = places_of(unit, stack);
-  FOR_EACH(place, places)
-    arrput(frames, ((Frame){.function = (char *)place->function,
-                            .file = (char *)place->file,
-                            .line = place->line,
-                            .column = place->column,
-                            .is_library = place->is_library}));
-  if (frames) json_put(record, key, stack_of(frames));
+  FOR_EACH(place, places) {
+    json_object *frame = json_object_new_object();
+    put_text(frame, "symbol", place->function);
+    put_text(frame, "file", place->file);
+    put_number(frame, "line", place->line);
+    put_number(frame, "column", place->column);
+    put_number(frame, "library", place->is_library);
+    json_object_array_add(frames, frame);
+  }
   arrfree(places);
-  arrfree(frames);
+  return frames;
 }
 
-static void put_index(Json *record, const char *key, const int64_t index[3]) {
-  Json *array = json_put(record, key, json_object_new_array());
-  for (int axis = 0; axis < 3; ++axis) json_append(array, json_object_new_int64(index[axis]));
+static json_object *raw_pointee(const Pointee *pointee, Range offset) {
+  json_object *object = json_object_new_object();
+  put_number(object, "kind", pointee->kind);
+  put_text(object, "symbol", pointee->name);
+  if (pointee->size != UNKNOWN_SIZE) put_number(object, "size", pointee->size);
+  if (range_is_single(offset)) put_number(object, "offset", offset.lo);
+  return object;
 }
 
-static void put_object(Json *record, const Finding *finding) {
-  const Pointee *pointee = &finding->pointee;
-  if (!object_kind_name(pointee->kind)) return;
-  Json *object = json_put(record, "object", json_object_new_object());
-  char *name = object_name(&(Error){.variable = pointee->name});
-  json_put_text(object, "kind", object_kind_name(pointee->kind));
-  json_put_text(object, "name", name);
-  if (pointee->size != UNKNOWN_SIZE) json_put_number(object, "size", pointee->size);
-  if (range_is_single(finding->offset)) json_put_number(object, "offset", finding->offset.lo);
-  free(name);
-}
-
-static Json *record_of_finding(Unit *unit, const Finding *finding) {
-  Json *record = json_object_new_object();
-  char *message = describe_finding(finding);
-  if (finding->width || !finding->function) *message = (char)toupper(*message);
-  json_put_text(record, "kind", fault_name(finding->kind));
-  json_put_text(record, "message", message);
-  json_put_text(record, "function", finding->function);
-  if (!finding->function) json_put(record, "on_device", json_object_new_boolean(true));
-  if (finding->width > 0) {
-    json_put_number(record, "size", finding->width);
-    json_put_text(record, "access", direction_name(finding->flags));
-  }
-  if (finding->kind == FAULT_MISALIGNED) json_put_number(record, "alignment", finding->alignment);
+static json_object *raw_finding(Unit *unit, const Finding *finding) {
+  json_object *record = json_object_new_object();
+  char *sentence = describe_finding(finding);
+  put_text(record, "kind", fault_name(finding->kind));
+  put_text(record, "sentence", sentence);
+  put_text(record, "function", finding->function);
+  put_number(record, "width", finding->width);
+  put_number(record, "flags", finding->flags);
+  if (finding->kind == FAULT_MISALIGNED) put_number(record, "alignment", finding->alignment);
   if (finding->witness.has_thread) {
-    put_index(record, "thread", finding->witness.thread);
-    put_index(record, "block", finding->witness.block);
+    json_object_object_add(record, "thread", raw_index(finding->witness.thread));
+    json_object_object_add(record, "block", raw_index(finding->witness.block));
   }
-  put_object(record, finding);
-  put_stack(unit, record, "stack", finding->stack);
-  put_stack(unit, record, "launch_stack", finding->launch);
-  put_stack(unit, record, "allocation_stack", finding->pointee.allocation);
-  put_stack(unit, record, "free_stack", finding->pointee.release);
-  free(message);
+  json_object_object_add(record, "pointee", raw_pointee(&finding->pointee, finding->offset));
+  json_object_object_add(record, "stack", raw_stack(unit, finding->stack));
+  json_object_object_add(record, "launch_stack", raw_stack(unit, finding->launch));
+  json_object_object_add(record, "allocation_stack", raw_stack(unit, finding->pointee.allocation));
+  json_object_object_add(record, "free_stack", raw_stack(unit, finding->pointee.release));
+  free(sentence);
   return record;
 }
 
@@ -72,7 +75,7 @@ static void add_line(const Compiler *compiler, const char *line) {
 }
 
 void write_record(Unit *unit, const Finding *finding) {
-  Json *record = record_of_finding(unit, finding);
+  json_object *record = raw_finding(unit, finding);
   add_line(unit->compiler, json_object_to_json_string(record));
   json_object_put(record);
 }

@@ -1,4 +1,4 @@
-// Hands findings to `gpubounds check`, as the records that run-time reports are made from.
+// Hands raw findings to `gpubounds check`, which names and completes them.
 #pragma once
 
 #include "finding.h"

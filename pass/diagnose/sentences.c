@@ -1,21 +1,25 @@
 #include "sentences.h"
 
-#include "report/wording.h"
+#include "common/site.h"
+#include "ir/shim.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void write_bytes(FILE *out, int64_t count) {
   fprintf(out, "%" PRId64 " byte%s", count, count == 1 ? "" : "s");
 }
 
 static void write_pointee(FILE *out, const Pointee *pointee) {
-  char *name = object_name(&(Error){.variable = pointee->name});
+  char *name = pointee->name ? shim_demangle(pointee->name) : NULL;
+  const char *scope = name ? strrchr(name, ':') : NULL;
   bool is_block = pointee->allocation || pointee->kind == OBJECT_HEAP_BLOCK;
   if (pointee->kind == OBJECT_DYNAMIC_SHARED)
     fputs("the dynamic shared memory", out);
   else if (name)
-    fprintf(out, "'%s'", name);
+    fprintf(out, "'%s'", scope ? scope + 1 : name);
   else
     fputs(is_block ? "its block" : "a variable", out);
   free(name);

@@ -1,5 +1,6 @@
 #include "findings.h"
 
+#include "naming.h"
 #include "paths.h"
 #include "report/record.h"
 #include "support/files.h"
@@ -15,8 +16,11 @@ bool asks_for_host_run(const char *lines) { return lines && has_suffix(lines, "t
 
 bool add_records(Json *records, char *lines, const char *folder) {
   for (const char *line = NULL; (line = strsep(&lines, "\n"));) {
-    Json *record = json_tokener_parse(line);
-    if (!json_object_is_type(record, json_type_object)) return json_object_is_type(record, json_type_boolean);
+    Json *finding = json_tokener_parse(line);
+    if (!json_object_is_type(finding, json_type_object))
+      return json_object_is_type(finding, json_type_boolean);
+    Json *record = name_finding(finding);
+    json_object_put(finding);
     // Each job may reach one header by another path.
     for (int i = 0; i < STACK_COUNT; ++i)
       FOR_ELEMENTS(frame, json_at(record, stacks[i]))
