@@ -55,6 +55,16 @@ const char *output_for(const Compilation *compilation, const char *source) {
   return strcmp(output, "-") ? in_output_folder(compilation->line, output) : output;
 }
 
+// Huge pages spare the compilers most of their page faults. A program that -run starts must not inherit this.
+static pid_t start_step(Words command) {
+  static const char variable[] = "GLIBC_TUNABLES";
+  bool is_ours = !getenv(variable);
+  if (is_ours) setenv(variable, "glibc.malloc.hugetlb=1", true);
+  pid_t process = start_process(command, NULL, NULL);
+  if (is_ours) unsetenv(variable);
+  return process;
+}
+
 // Runs as many at a time as --threads allows.
 static void run_steps(const Job *job, Words *commands) {
   enum { PTXAS_FAILURE = 255 };
@@ -70,7 +80,7 @@ static void run_steps(const Job *job, Words *commands) {
       --running;
     } else {
       if (is_dry || has_option(job->line, "verbose")) fprintf(stderr, "#$ %s\n", quote_words(commands[next]));
-      if (!is_dry && start_process(commands[next], NULL, NULL) < 0) status = CANNOT_RUN;
+      if (!is_dry && start_step(commands[next]) < 0) status = CANNOT_RUN;
       running += !is_dry && !status;
       ++next;
     }
