@@ -62,7 +62,7 @@ LLVMModuleRef generate_host_code(const Compiler *compiler) {
 
 template <class Strings> std::vector<const char *> list_of(const Strings &strings) {
   std::vector<const char *> list;
-  for (const std::string &text : strings) list.push_back(text.c_str());
+  llvm::transform(strings, std::back_inserter(list), [](const std::string &text) { return text.c_str(); });
   list.push_back(nullptr);
   return list;
 }

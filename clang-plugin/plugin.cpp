@@ -1,5 +1,6 @@
 // The entry point of `-fplugin=gpubounds.so`: attaches to Clang what frontend/setup.h asks for.
 #include "annotator.h"
+#include "body_skipper.h"
 #include "clang_compiler.h"
 #include "compatibility.h"
 #include "tables.h"
@@ -92,6 +93,7 @@ class Action : public clang::PluginASTAction {
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
     if (setup.adapts_code) consumers.push_back(create_table_mover());
     if (setup.adapts_code) consumers.push_back(create_texture_loader());
+    if (setup.skips_bodies) consumers.push_back(create_body_skipper(instance));
     if (setup.adds_checks && is_device) consumers.push_back(create_annotator());
     return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }

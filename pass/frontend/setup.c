@@ -95,6 +95,7 @@ Setup set_up(Compiler *compiler, const Invocation *invocation) {
   // These change the object code: the header, for one, changes which overload a call finds.
   if (invocation->is_cuda && !compiler->only_warns) setup.header_folder = folder;
   setup.adapts_code = invocation->is_cuda && (!compiler->only_warns || stands_in_for_nvcc(invocation));
+  setup.skips_bodies = setup.adapts_code && !invocation->is_device;
   refuse_gaps(compiler, invocation, &setup);
   return setup;
 }
@@ -109,8 +110,9 @@ char *extend_predefines(const Compiler *compiler, const Setup *setup, const char
   const char *place = setup->adapts_code ? strstr(predefines, clangs_own) : NULL;
   if (place) {
     fwrite(predefines, 1, place - predefines, out);
+    fputs("#define " PRELUDE_MACRO "\n", out);
     fprintf(out, "#include <nvcc_prelude.h>\n#include <texture_declarations.h>\n%s", clangs_own);
-    fputs("#include <nvcc_compatibility.h>\n", out);
+    fputs("#include <nvcc_compatibility.h>\n#undef " PRELUDE_MACRO "\n", out);
   }
   fputs(place ? place + strlen(clangs_own) : predefines, out);
   fclose(out);

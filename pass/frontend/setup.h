@@ -3,6 +3,9 @@
 
 #include "pass.h"
 
+// Defined while Clang reads the CUDA headers that come before every file.
+#define PRELUDE_MACRO "__GPUBOUNDS_IN_PRELUDE"
+
 // Each list ends in a null.
 typedef struct {
   const char *const *options;  // The plugin's. They must live as long as the compiler.
@@ -17,7 +20,8 @@ typedef struct {
 typedef struct {
   const char *header_folder; // To search for the compatibility headers. Null if they are not to be added.
   bool respells;
-  bool adapts_code; // Places large constants as nvcc does, and puts off the texture header.
+  bool adapts_code;  // Places large constants as nvcc does, and puts off the texture header.
+  bool skips_bodies; // Of the device functions in Clang's CUDA headers.
   bool runs_pass;
   bool adds_checks;
   bool warns_privately; // From a module of its own, since the pass gives no warnings.

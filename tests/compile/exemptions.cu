@@ -5,7 +5,7 @@
 // RUN: not %device -fplugin-arg-gpubounds-ignorelist=%t.absent %s -o /dev/null 2>&1 | FileCheck --check-prefix=ABSENT %s
 // RUN: not %device -fplugin-arg-gpubounds-typo %s -o /dev/null 2>&1 | FileCheck --check-prefix=TYPO %s
 // ABSENT: cannot read the ignore list {{.*}}absent: No such file
-// TYPO: unknown option 'typo'
+// TYPO: unknown option 'typo'{{.*}} disable=STEPS and dump=STEPS
 // clang-format off
 #include <gpubounds.h>
 
