@@ -33,11 +33,8 @@ void build_after(Unit *unit, Value instruction_or_parameter);
 // After the entry block's allocas.
 void build_at_entry(Unit *unit, Value function);
 
-static inline Value build_variable(Value function, Type type) { return shim_add_variable(function, type, 0); }
-// One that stays in memory. Through a generic address, ptxas would order its accesses with global ones.
-static inline Value build_local_variable(Value function, Type type) {
-  return shim_add_variable(function, type, ADDRESS_SPACE_LOCAL);
-}
+Value build_variable(Value function, Type type);
+Value build_local(Unit *unit, Value variable);
 Value build_byte_offset(Unit *unit, Value pointer, uint64_t offset);
 Value build_generic(Unit *unit, Value pointer);
 Value build_address(Unit *unit, Value pointer);

@@ -86,11 +86,6 @@ bool shim_inline_call(LLVMValueRef call) {
   return llvm::InlineFunction(*unwrap<llvm::CallBase>(call), info).isSuccess();
 }
 
-LLVMValueRef shim_add_variable(LLVMValueRef function, LLVMTypeRef type, unsigned space) {
-  return wrap(new llvm::AllocaInst(unwrap(type), space, "",
-                                   unwrap<llvm::Function>(function)->getEntryBlock().begin()));
-}
-
 void shim_delete_body(LLVMValueRef function) { unwrap<llvm::Function>(function)->deleteBody(); }
 
 void shim_drop_named_metadata(LLVMModuleRef module) {

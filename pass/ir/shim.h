@@ -19,8 +19,6 @@ LLVMValueRef shim_extend_call(LLVMValueRef call, LLVMValueRef callee, const LLVM
                               unsigned extra_count);
 LLVMValueRef shim_invoke_to_call(LLVMValueRef invoke);
 bool shim_inline_call(LLVMValueRef call);
-// An alloca in this address space, at the start of the function.
-LLVMValueRef shim_add_variable(LLVMValueRef function, LLVMTypeRef type, unsigned space);
 void shim_delete_body(LLVMValueRef function);
 void shim_drop_named_metadata(LLVMModuleRef module);
 // Whether its PTX gets the target `debug`.

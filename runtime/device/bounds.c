@@ -9,7 +9,7 @@ static const uint64_t UNKNOWN_VARIABLE_REACH = 1 << 18;
 static COLD void search(Inquiry inquiry, uint64_t table) {
   const Object *object = table ? table_seek(IN_GLOBAL_MEMORY((const Table *)table), inquiry->sought) : 0;
   if (object && inquiry->sought - object->base < object->size && object_is_live(*object)) {
-    COPY(IN_LOCAL_SPACE, &inquiry->question.object, , object);
+    COPY(IN_INQUIRY, &inquiry->question.object, const, object);
     return;
   }
   find_object(inquiry, true);

@@ -19,7 +19,8 @@ typedef struct {
 
 _Static_assert(sizeof(InquiryState) <= INQUIRY_BYTES, "the pass reserves this much");
 
-typedef volatile IN_LOCAL_SPACE InquiryState *Inquiry;
+#define IN_INQUIRY volatile IN_LOCAL_SPACE
+typedef IN_INQUIRY InquiryState *Inquiry;
 // Not volatile, so that each field is only loaded where it is compared.
 typedef const IN_LOCAL_SPACE InquiryState *SettledInquiry;
 
@@ -33,9 +34,8 @@ static inline void set_kind(Inquiry inquiry, ObjectKind kind, Space space) {
 typedef uint32_t Quad __attribute__((vector_size(16)));
 
 // Piece by piece, since a copy of the whole would pass through many registers.
-#define COPY(to_space, to, from_space, from)                                                                 \
-  _Pragma("unroll") for (size_t i = 0; i < sizeof *(from) / sizeof(Quad);                                    \
-                         ++i)((volatile to_space Quad *)(to))[i] = ((const from_space Quad *)(from))[i]
+#define COPY(to_kind, to, from_kind, from) \
+  _Pragma("unroll") for (size_t i = 0; i < sizeof *(from) / sizeof(Quad); ++i) ((to_kind Quad *)(to))[i] = ((from_kind Quad *)(from))[i]
 
 #define READ_OBJECT(from) ((Object){(from).base, (from).size, (from).limit, (from).kind, (from).space, 0, 0})
 

@@ -45,13 +45,13 @@ static Observation resolve(Inquiry inquiry) {
   inquiry->sought = inquiry->question.origin;
   if (find_object(inquiry, true)) return OBSERVED_UNSETTLED;
   if (is_bound_by_note(inquiry) && inquiry->question.object.kind != OBJECT_UNKNOWN) return OBSERVED_NOTHING;
-  COPY(IN_LOCAL_SPACE, &inquiry->around, IN_LOCAL_SPACE, &inquiry->question.object);
+  COPY(IN_INQUIRY, &inquiry->around, IN_INQUIRY, &inquiry->question.object);
   inquiry->sought = inquiry->question.address;
   if (find_object(inquiry, false)) return OBSERVED_UNSETTLED;
   if (reaches_target((SettledInquiry)inquiry)) return OBSERVED_NOTHING;
   if (fits((SettledInquiry)inquiry) && may_be_displaced((SettledInquiry)inquiry)) return OBSERVED_CROSSING;
   if (object_owns(READ_OBJECT(inquiry->around), inquiry->question.origin))
-    COPY(IN_LOCAL_SPACE, &inquiry->question.object, IN_LOCAL_SPACE, &inquiry->around);
+    COPY(IN_INQUIRY, &inquiry->question.object, IN_INQUIRY, &inquiry->around);
   else if (inquiry->question.origin < NULL_PAGE_SIZE || inquiry->question.address < NULL_PAGE_SIZE)
     set_kind(inquiry, OBJECT_NULL, SPACE_GLOBAL);
   else if (inquiry->question.site->flags & SITE_CONSTANT_ADDRESS || is_unreadable(inquiry))

@@ -8,9 +8,9 @@ static bool find_variable(Inquiry inquiry) {
 #pragma nounroll
   for (const Scope *scope = inquiry->scope; scope; scope = scope->caller)
 #pragma nounroll
-    for (uint32_t i = 0; i < scope->count; ++i) {
+    for (uint32_t i = 0; i < (uint32_t)scope->count; ++i) {
       if (inquiry->sought - scope->objects[i].base >= scope->objects[i].size) continue;
-      COPY(IN_LOCAL_SPACE, &inquiry->question.object, , &scope->objects[i]);
+      COPY(IN_INQUIRY, &inquiry->question.object, const, &scope->objects[i]);
       inquiry->question.object.limit = inquiry->question.object.base + inquiry->question.object.size;
       return true;
     }
@@ -20,7 +20,6 @@ static bool find_variable(Inquiry inquiry) {
 // Null if the table has none.
 static const Object *find_block(Inquiry inquiry, bool is_root) {
   const Table *table = current_table();
-  if (is_root) inquiry->note = 0;
 #pragma nounroll
   for (const Object *object = 0; table && (object = table_seek(IN_GLOBAL_MEMORY(table), inquiry->sought));
        is_root = false) {
@@ -34,13 +33,14 @@ static const Object *find_block(Inquiry inquiry, bool is_root) {
 }
 
 COLD bool find_object(Inquiry inquiry, bool is_root) {
-  const Object *block = find_block(inquiry, is_root);
+  if (is_root) inquiry->note = 0;
   if (find_variable(inquiry) || find_heap_block(inquiry)) return false;
+  const Object *block = find_block(inquiry, is_root);
   if (!block) {
     set_kind(inquiry, OBJECT_UNKNOWN, space_of(inquiry->sought));
     return false;
   }
-  COPY(IN_LOCAL_SPACE, &inquiry->question.object, , block);
+  COPY(IN_INQUIRY, &inquiry->question.object, const, block);
   if (!block->timeline || channel()->fences[block->timeline & ~IS_RESHAPED] >= block->fence) return false;
   if (block->kind != OBJECT_PEER_BLOCK) inquiry->question.object.kind = OBJECT_BLOCK;
   return block->timeline & IS_RESHAPED;

@@ -38,7 +38,7 @@ static bool is_first_in_thread(uint32_t key) {
 // No fence comes before `sequence`: see refresh_reads. The end of the kernel orders these writes, and a host
 // that looks earlier first lets them land.
 static INLINED void write_record(FaultRecord *record, Inquiry inquiry, uint32_t outcome, uint32_t sequence) {
-  COPY(IN_GLOBAL_SPACE, &record->question, IN_LOCAL_SPACE, &inquiry->question);
+  COPY(volatile IN_GLOBAL_SPACE, &record->question, IN_INQUIRY, &inquiry->question);
   *(volatile IN_GLOBAL_SPACE uint64_t *)&record->site =
       *(const uint64_t *)&IN_GLOBAL_MEMORY(inquiry->question.site)->identity;
   WRITE_INDEX(record, thread, tid, outcome);

@@ -4,7 +4,7 @@
 #include "common/channel.h"
 
 #define INLINED __attribute__((always_inline))
-#define COLD __attribute__((noinline, cold))
+#define COLD __attribute__((noinline, cold, minsize))
 
 // Set by the runtime before the first kernel of this module runs.
 extern Channel *__gpubounds_channel;

@@ -5,3 +5,6 @@
 
 // As a flag of ptxas. A dry run has no PTX, and gets the highest limit.
 const char *device_function_limit(const NvccLine *line, const char *ptx_path);
+
+// The flags with which ptxas compiles the device runtime once for all kernels of a whole program, if that is wise.
+Words flags_to_share_runtime(const NvccLine *line, const char *ptx_path);

@@ -145,3 +145,53 @@ SCENARIO(hangs_in_a_large_free) {
   launch_fault(fixed); // BUG: out-of-bounds
   wait_for_ever<<<1, 1>>>(flag);
 }
+
+// A twin has to record a fault before the thread waits, since another thread may then end the kernel.
+__global__ void check_total(const int *weights, const int *which) {
+  __shared__ int total;
+  if (!threadIdx.x) total = 0;
+  __syncthreads();
+  atomicAdd(&total, weights[threadIdx.x == 100 ? *which : 0]); // BUG: out-of-bounds
+  __syncthreads();
+  if (!threadIdx.x) assert(total == blockDim.x);
+  __syncthreads();
+}
+SCENARIO(another_thread_asserts) {
+  Buffer<int> weights({1}), which({!fixed});
+  check_total<<<1, 128>>>(weights, which);
+  cudaDeviceSynchronize(); // BUG: api-error
+  _exit(0);
+}
+
+__global__ void wait_for_all(const int *has_work, const int *which) {
+  __shared__ unsigned long long barrier;
+  const unsigned address = __cvta_generic_to_shared(&barrier);
+#if __CUDA_ARCH__ >= 800
+  if (!threadIdx.x) asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(address), "r"(blockDim.x));
+#endif
+  __syncthreads();
+  const int arrives = has_work[threadIdx.x == 100 ? *which : 0]; // BUG: out-of-bounds
+#if __CUDA_ARCH__ >= 800
+  if (arrives) asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(address) : "memory");
+  asm volatile("{ .reg .pred p; L: mbarrier.test_wait.parity.shared.b64 p, [%0], 0; @!p bra L; }" ::"r"(address) : "memory");
+#endif
+}
+// OPTIONS: hang_seconds=2
+SCENARIO(thread_never_arrives) {
+  Buffer<int> has_work({1}), which({!fixed});
+  wait_for_all<<<1, 128>>>(has_work, which);
+  OK(cudaDeviceSynchronize());
+}
+
+__global__ void count_down(const size_t *lengths, const int *which, int *out) {
+  const size_t length = lengths[*which]; // BUG: out-of-bounds
+  for (size_t i = 0; i < length - 1; ++i) atomicAdd(out, 1);
+}
+// OPTIONS: hang_seconds=2
+// EXPECT: The GPU has been busy
+SCENARIO(program_polls_an_endless_kernel) {
+  Buffer<size_t> lengths(std::vector<size_t>{3});
+  Buffer<int> which({!fixed}), out(1);
+  count_down<<<1, 1>>>(lengths, which, out);
+  while (cudaStreamQuery(nullptr) == cudaErrorNotReady) usleep(1000);
+}

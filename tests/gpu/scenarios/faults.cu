@@ -268,6 +268,7 @@ __global__ void find_five(const int *p, int *out) {
   __syncthreads();
   *out = i;
 }
+// OPTIONS: hang_seconds=2
 SCENARIO(zero_keeps_loop_going) {
   Buffer<int> p({1, 2, fixed ? 5 : 3}), out(1);
   find_five<<<64, 256>>>(p, out);
@@ -278,6 +279,7 @@ __global__ void step_by(const int *steps, const int *which, int *out) {
   int step = steps[*which]; // BUG: out-of-bounds
   for (int i = 0; i < 100; i += step) atomicAdd(out, 0);
 }
+// OPTIONS: hang_seconds=2
 SCENARIO(zero_as_loop_step) {
   Buffer<int> steps({10}), which({fixed ? 0 : 1}), out(1);
   step_by<<<1, 32>>>(steps, which, out);
@@ -300,6 +302,7 @@ __global__ void wait_for_flag(volatile int *flag, const int *which) {
     }
   __syncthreads();
 }
+// OPTIONS: hang_seconds=2
 SCENARIO(dropped_write_keeps_others_waiting) {
   Buffer<int> flag(1), which({fixed ? 0 : 1});
   wait_for_flag<<<1, 64>>>(flag, which);
