@@ -3,11 +3,11 @@
 
 #include "common/plan.h"
 #include "finding.h"
-#include "known.h"
+#include "intervals.h"
 
 typedef struct {
   PlanArgument place;
-  Known value; // Its base is the same for all pointers into one block.
+  AbstractValue value; // Its base is the same for all pointers into one block.
   Pointee block;
 } LaunchArgument;
 

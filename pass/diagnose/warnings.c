@@ -1,6 +1,6 @@
 #include "warnings.h"
 
-#include "diagnose/device/every_time.h"
+#include "diagnose/device/must_fault.h"
 #include "diagnose/device/witness.h"
 #include "diagnose/host/host_code.h"
 #include "diagnose/host/sides.h"
@@ -13,18 +13,18 @@
 // In values evaluated. All searches spend the unit's effort, and only the first few for an access add to it.
 // So the time stays linear, however often a kernel is launched.
 enum {
-  FIRST_EFFORT = 1000000,
-  EFFORT_PER_SEARCH = 1000,
-  SEARCH_EFFORT_LIMIT = 100000,
-  EARNING_SEARCH_LIMIT = 4
+  FIRST_BUDGET = 1000000,
+  BUDGET_PER_SEARCH = 1000,
+  SEARCH_BUDGET_LIMIT = 100000,
+  FUNDED_SEARCH_LIMIT = 4
 };
 
 struct Warner {
   Unit *unit;
   Unit host_unit;
-  Walk host;
+  HostAnalysis host;
   Memo warned;
-  long effort;
+  long budget;
   unsigned searches; // For the present access.
   bool host_may_fail;
 };
@@ -34,121 +34,122 @@ static bool is_off(const Unit *unit) { return unit->compiler->silenced_kinds == 
 Warner *warner_create(Unit *unit) {
   Warner *warner = calloc(1, sizeof *warner);
   if (!warner) abort();
-  *warner = (Warner){.unit = unit, .effort = FIRST_EFFORT};
+  *warner = (Warner){.unit = unit, .budget = FIRST_BUDGET};
   LLVMModuleRef host_code = is_off(unit) ? NULL : unit->compiler->host_code(unit->compiler);
   warner->host_may_fail = !host_code || sides_may_differ(host_code);
   if (!host_code) return warner;
   warner->host_unit = unit_open(host_code, unit->compiler);
-  warner->host = walk_host_code(&warner->host_unit);
+  warner->host = analyse_host_code(&warner->host_unit);
   FOR_EACH(finding, warner->host.findings) warn_of(unit, finding, &warner->warned);
   return warner;
 }
 
 void warner_destroy(Warner *warner) {
   finish_records(warner->unit->compiler, warner->host_may_fail);
-  walk_destroy(&warner->host);
+  host_analysis_destroy(&warner->host);
   if (warner->host_unit.module) unit_close(&warner->host_unit);
   hmfree(warner->warned);
   free(warner);
 }
 
-static bool is_proven(Setting *setting, Node verdict) {
-  return range_contains(RANGE_ZERO, range_in_setting(setting, verdict));
+static bool is_proven(Environment *env, Node verdict) {
+  return range_contains(RANGE_ZERO, evaluate_node(env, verdict));
 }
 
-static bool fits_argument(Setting *setting, Check check) {
-  const LaunchArgument *argument = argument_in_setting(setting, check.root);
+static bool fits_argument(Environment *env, Check check) {
+  const LaunchArgument *argument = launch_argument(env, check.root);
   if (!argument) return true;
-  Range span = range_apply(RANGE_ADD, range_in_setting(setting, check.span), argument->value.range);
+  Range span = range_apply(RANGE_ADD, evaluate_node(env, check.span), argument->value.range);
   int64_t size = argument->block.size == UNKNOWN_SIZE ? INT64_MAX : argument->block.size;
   return range_contains(argument->value.base && !argument->block.release ? (Range){0, size - 1} : RANGE_EMPTY,
                         span);
 }
 
 // The ranges that decide the checks also clear most accesses here, so that few need a search.
-static bool is_suspect(Setting *setting, Check check, bool is_alignment) {
+static bool is_suspect(Environment *env, Check check, bool is_alignment) {
   if (check.stage == DECIDED_AT_COMPILE_TIME) return false;
-  RootKind kind = check.root ? root_kind(setting->analysis->roots, check.root) : ROOT_LOADED;
-  if (kind == ROOT_ARGUMENT && !argument_in_setting(setting, check.root)) return false;
-  if (kind == ROOT_ARGUMENT && !is_alignment) return !fits_argument(setting, check);
-  return kind == ROOT_LOADED || kind == ROOT_CONSTANT || !is_proven(setting, check.verdict);
+  RootKind kind = check.root ? root_kind(env->analysis->roots, check.root) : ROOT_LOADED;
+  if (kind == ROOT_ARGUMENT && !launch_argument(env, check.root)) return false;
+  if (kind == ROOT_ARGUMENT && !is_alignment) return !fits_argument(env, check);
+  return kind == ROOT_LOADED || kind == ROOT_CONSTANT || !is_proven(env, check.verdict);
 }
 
-static bool search(Warner *warner, Inquiry inquiry, const Access *access, Check check, bool is_alignment,
+static bool search(Warner *warner, Query query, const Access *access, Check check, bool is_alignment,
                    Finding *finding) {
-  if (!is_suspect(inquiry.setting, check, is_alignment)) return false;
-  if (warner->searches++ < EARNING_SEARCH_LIMIT) warner->effort += EFFORT_PER_SEARCH;
-  if (!warner->effort) return false;
-  long effort = warner->effort < SEARCH_EFFORT_LIMIT ? warner->effort : SEARCH_EFFORT_LIMIT;
-  inquiry.effort = effort;
-  inquiry.member = check.root && is_member_marker(check.root) ? check.root : NULL;
-  bool is_found = (is_alignment ? find_misaligned_address : find_faulty_address)(&inquiry, access, finding);
-  warner->effort -= inquiry.effort > 0 ? effort - inquiry.effort : effort;
+  if (!is_suspect(query.env, check, is_alignment)) return false;
+  if (warner->searches++ < FUNDED_SEARCH_LIMIT) warner->budget += BUDGET_PER_SEARCH;
+  if (!warner->budget) return false;
+  long budget = warner->budget < SEARCH_BUDGET_LIMIT ? warner->budget : SEARCH_BUDGET_LIMIT;
+  query.budget = budget;
+  query.member = check.root && is_member_marker(check.root) ? check.root : NULL;
+  bool is_found = (is_alignment ? find_misaligned_address : find_faulty_address)(&query, access, finding);
+  warner->budget -= query.budget > 0 ? budget - query.budget : budget;
   return is_found;
 }
 
-static bool find_witness(Warner *warner, Inquiry inquiry, const Access *access, Finding *finding) {
-  bool is_found = search(warner, inquiry, access, access->alignment, true, finding) ||
-                  search(warner, inquiry, access, access->object, false, finding);
+static bool find_witness(Warner *warner, Query query, const Access *access, Finding *finding) {
+  bool is_found = search(warner, query, access, access->alignment, true, finding) ||
+                  search(warner, query, access, access->object, false, finding);
   for (int i = 0; i < MEMBER_NESTING_LIMIT && !is_found; ++i)
-    is_found = search(warner, inquiry, access, access->members[i], false, finding);
+    is_found = search(warner, query, access, access->members[i], false, finding);
   return is_found;
 }
 
-static bool may_run(Setting *setting, const Access *access) {
-  Inquiry inquiry;
-  if (range_is_empty(range_in_setting(setting, access->reach))) return false;
-  if (!inquiry_create(setting, access->marker, &inquiry)) return true;
-  inquiry.effort = SEARCH_EFFORT_LIMIT;
-  Trial trial = trial_create(&inquiry, whole_box(&inquiry));
-  bool is_possible = may_reach(&trial, block_of(access->marker));
-  trial_destroy(&trial);
+static bool may_run(Environment *env, const Access *access) {
+  Query query;
+  if (range_is_empty(evaluate_node(env, access->reach))) return false;
+  if (!query_create(env, access->marker, &query)) return true;
+  query.budget = SEARCH_BUDGET_LIMIT;
+  Interpreter interpreter = interpreter_create(&query, whole_box(&query));
+  bool is_possible = may_reach(&interpreter, block_of(access->marker));
+  interpreter_destroy(&interpreter);
   return is_possible;
 }
 
 // Code under `if (blockDim.x >= 512)`, and code that each known launch skips, is for other launches.
-static bool is_meant_to_run(Setting *launches, const Setting *anywhere, const Access *access) {
+static bool is_meant_to_run(Environment *launches, const Environment *any_launch, const Access *access) {
   bool is_launched = !launches;
-  FOR_EACH(setting, launches) is_launched = is_launched || may_run(setting, access);
-  return is_launched && may_run(&(Setting){.analysis = anywhere->analysis, .is_least = true}, access);
+  FOR_EACH(env, launches) is_launched = is_launched || may_run(env, access);
+  return is_launched &&
+         may_run(&(Environment){.analysis = any_launch->analysis, .has_unit_extents = true}, access);
 }
 
 // From the plainest statement to the most particular: every time, in some iteration, in the first thread.
-static bool find_in_any_launch(Warner *warner, Setting *anywhere, const Access *access, Finding *finding,
-                               Stack *release) {
-  Inquiry inquiry;
-  if (is_fault_every_time(anywhere, access, finding, release)) return true;
-  if (!inquiry_create(anywhere, access->marker, &inquiry)) return false;
-  for (; inquiry.first_chosen >= 0; --inquiry.first_chosen)
-    if (find_witness(warner, inquiry, access, finding)) return true;
-  inquiry.first_chosen = 0;
-  inquiry.chooses_thread = true;
-  return is_kernel(anywhere->analysis->function) && find_witness(warner, inquiry, access, finding);
+static bool find_in_any_launch(Warner *warner, Environment *any_launch, const Access *access,
+                               Finding *finding, Stack *release) {
+  Query query;
+  if (must_fault(any_launch, access, finding, release)) return true;
+  if (!query_create(any_launch, access->marker, &query)) return false;
+  for (; query.first_chosen >= 0; --query.first_chosen)
+    if (find_witness(warner, query, access, finding)) return true;
+  query.first_chosen = 0;
+  query.chooses_thread = true;
+  return is_kernel(any_launch->analysis->function) && find_witness(warner, query, access, finding);
 }
 
-static bool find_in_launch(Warner *warner, Setting *setting, const Access *access, Finding *finding) {
-  Inquiry inquiry;
-  if (!inquiry_create(setting, access->marker, &inquiry)) return false;
-  inquiry.first_chosen = 0;
-  inquiry.chooses_thread = true;
-  return find_witness(warner, inquiry, access, finding);
+static bool find_in_launch(Warner *warner, Environment *env, const Access *access, Finding *finding) {
+  Query query;
+  if (!query_create(env, access->marker, &query)) return false;
+  query.first_chosen = 0;
+  query.chooses_thread = true;
+  return find_witness(warner, query, access, finding);
 }
 
-static void examine(Warner *warner, Setting *anywhere, Setting *launches, const Access *access) {
+static void examine(Warner *warner, Environment *any_launch, Environment *launches, const Access *access) {
   Stack stack = {LLVMInstructionGetDebugLoc(access->marker), NULL};
   Stack release = {0};
   const Finding blank = {.stack = &stack, .flags = access->shape.flags, .alignment = access->shape.alignment};
   Finding finding = blank;
   warner->searches = 0;
-  if (find_in_any_launch(warner, anywhere, access, &finding, &release) &&
-      is_meant_to_run(launches, anywhere, access)) {
+  if (find_in_any_launch(warner, any_launch, access, &finding, &release) &&
+      is_meant_to_run(launches, any_launch, access)) {
     warn_of(warner->unit, &finding, &warner->warned);
     return;
   }
-  FOR_EACH(setting, launches) {
+  FOR_EACH(env, launches) {
     finding = blank;
-    finding.launch = setting->launch->stack;
-    if (find_in_launch(warner, setting, access, &finding)) warn_of(warner->unit, &finding, &warner->warned);
+    finding.launch = env->launch->stack;
+    if (find_in_launch(warner, env, access, &finding)) warn_of(warner->unit, &finding, &warner->warned);
   }
 }
 
@@ -161,19 +162,19 @@ static bool is_launch_of(const Launch *launch, const char *name) {
 
 void warn_of_accesses(Warner *warner, Analysis *analysis, const Access *accesses, const char *name) {
   if (is_off(warner->unit)) return;
-  long effort = analysis->effort; // The checks that are yet to be made must not get less of it.
-  Setting anywhere = {.analysis = analysis};
-  Setting *launches = NULL;
+  long budget = analysis->effort; // The checks that are yet to be made must not get less of it.
+  Environment any_launch = {.analysis = analysis};
+  Environment *launches = NULL;
   FOR_EACH(launch, is_kernel(analysis->function) ? warner->host.launches : NULL) {
-    Setting setting = {.analysis = analysis, .launch = launch};
-    if (is_launch_of(launch, name) && is_valid_launch(&setting))
-      arrput(launches, setting);
+    Environment env = {.analysis = analysis, .launch = launch};
+    if (is_launch_of(launch, name) && is_valid_launch(&env))
+      arrput(launches, env);
     else
-      setting_destroy(&setting);
+      environment_destroy(&env);
   }
   FOR_EACH(access, accesses)
-    if (has_check_from(access, DECIDED_AT_LAUNCH)) examine(warner, &anywhere, launches, access);
-  FOR_EACH(setting, launches) setting_destroy(setting);
+    if (has_check_from(access, DECIDED_AT_LAUNCH)) examine(warner, &any_launch, launches, access);
+  FOR_EACH(env, launches) environment_destroy(env);
   arrfree(launches);
-  analysis->effort = effort;
+  analysis->effort = budget;
 }

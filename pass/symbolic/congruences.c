@@ -16,7 +16,7 @@ Poly uneven_terms(Analysis *analysis, Poly address, int64_t alignment) {
 // A new array of the values that a choice or a merge picks from.
 static Poly *cases_of(Analysis *analysis, const Symbol *symbol) {
   Poly *cases = NULL;
-  for (int side = 0; symbol->kind == SYMBOL_CHOICE && side < 2; ++side) arrput(cases, symbol->operands[side]);
+  for (int side = 0; symbol->kind == SYMBOL_SELECT && side < 2; ++side) arrput(cases, symbol->operands[side]);
   for (unsigned i = 0; symbol->kind == SYMBOL_MERGE && i < LLVMCountIncoming(symbol->value); ++i)
     arrput(cases, difference(analysis, poly_of(analysis, LLVMGetIncomingValue(symbol->value, i)),
                              symbol->operands[0]));
@@ -57,7 +57,8 @@ static bool aligns_origin(Poly term, int64_t alignment) {
 }
 
 // A sum is aligned if its uniform part and the coefficient of each variable are.
-static void examine(Analysis *analysis, Poly value, int64_t alignment, int depth, Misalignment *result) {
+static void require_alignment(Analysis *analysis, Poly value, int64_t alignment, int depth,
+                              Misalignment *result) {
   value = uneven_terms(analysis, without_remainders(analysis, value, alignment), alignment);
   require_multiple(analysis, poly_coefficient(&analysis->algebra, value, NULL), alignment, result);
   FOR_TERMS(term, value) {
@@ -70,7 +71,8 @@ static void examine(Analysis *analysis, Poly value, int64_t alignment, int depth
     int64_t ignored = 0;
     Poly factor = poly_coefficient(&analysis->algebra, value, symbol);
     Poly *cases = depth < CASE_DEPTH_LIMIT ? cases_of(analysis, symbol) : NULL;
-    FOR_EACH(each, cases) examine(analysis, product(analysis, factor, *each), alignment, depth + 1, result);
+    FOR_EACH(each, cases)
+      require_alignment(analysis, product(analysis, factor, *each), alignment, depth + 1, result);
     if (!cases) {
       require_multiple(analysis, factor, alignment, result);
       result->depends_on_thread |= poly_is_constant(factor, &ignored);
@@ -81,6 +83,6 @@ static void examine(Analysis *analysis, Poly value, int64_t alignment, int depth
 
 Misalignment misalignment_of(Analysis *analysis, Poly address, int64_t alignment) {
   Misalignment result = {.node = constant(analysis, RANGE_ZERO)};
-  examine(analysis, address, alignment, 0, &result);
+  require_alignment(analysis, address, alignment, 0, &result);
   return result;
 }

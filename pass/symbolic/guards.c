@@ -124,11 +124,11 @@ static const Guard *assume_guard(Analysis *analysis, const Guard *guard, const G
   return guard;
 }
 
-static const Guard *assume_outcome(Analysis *analysis, const Guard *guard, Outcome *outcome) {
-  FOR_EACH(edge, outcome->edges)
+static const Guard *assume_conjunction(Analysis *analysis, const Guard *guard, Conjunction *facts) {
+  FOR_EACH(edge, facts->edges)
     guard = assume_guard(analysis, guard, guard_of_edge(analysis, edge->from, edge->to));
-  FOR_EACH(relation, outcome->relations) guard = assume_relation(analysis, guard, *relation);
-  outcome_free(outcome);
+  FOR_EACH(relation, facts->relations) guard = assume_relation(analysis, guard, *relation);
+  conjunction_free(facts);
   return guard;
 }
 
@@ -136,9 +136,9 @@ const Guard *assume_condition(Analysis *analysis, const Guard *guard, Value cond
   MemoKey key = KEY(guard, condition, holds + 1);
   if (memo_add(&analysis->guards, KEY(guard, condition, holds + 1, true))) {
     memo_set(&analysis->guards, key, guard);
-    Outcome outcome = {0};
-    read_condition(analysis, condition, holds, &outcome);
-    memo_set(&analysis->guards, key, assume_outcome(analysis, guard, &outcome));
+    Conjunction facts = {0};
+    read_condition(analysis, condition, holds, &facts);
+    memo_set(&analysis->guards, key, assume_conjunction(analysis, guard, &facts));
   }
   return memo_get(&analysis->guards, key);
 }
@@ -148,16 +148,16 @@ const Guard *guard_of_edge(Analysis *analysis, BasicBlock from, BasicBlock to) {
   MemoKey key = KEY(from, to);
   if (!memo_has(&analysis->guards, key)) {
     memo_set(&analysis->guards, key, NULL);
-    Outcome outcome = {0};
-    read_edge(analysis, from, to, &outcome);
-    sharpen_loop_test(analysis, from, to, &outcome);
-    memo_set(&analysis->guards, key, assume_outcome(analysis, guard_of_block(analysis, from), &outcome));
+    Conjunction facts = {0};
+    read_edge(analysis, from, to, &facts);
+    strengthen_exit_test(analysis, from, to, &facts);
+    memo_set(&analysis->guards, key, assume_conjunction(analysis, guard_of_block(analysis, from), &facts));
   }
   return memo_get(&analysis->guards, key);
 }
 
 // The block's only predecessor other than the ends of its own loop, or null.
-static BasicBlock only_entrance(const Analysis *analysis, BasicBlock block) {
+static BasicBlock entering_block(const Analysis *analysis, BasicBlock block) {
   BasicBlock *predecessors = predecessors_of(block);
   BasicBlock entrance = NULL;
   unsigned count = 0;
@@ -178,7 +178,7 @@ const Guard *guard_of_block(Analysis *analysis, BasicBlock block) {
     arrput(pending, above);
   while (arrlen(pending)) {
     BasicBlock next = arrpop(pending);
-    BasicBlock entrance = only_entrance(analysis, next);
+    BasicBlock entrance = entering_block(analysis, next);
     BasicBlock dominator = shim_immediate_dominator(analysis->flow, next);
     const Guard *guard = NULL;
     if (entrance)

@@ -9,23 +9,25 @@
 typedef const struct Term *Poly; // Null is zero.
 
 typedef enum {
-  SYMBOL_LEAF,      // A launch value or a thread's index, in the range of `node`.
-  SYMBOL_OPAQUE,    // A value of which only `limits` are known.
-  SYMBOL_WRAP,      // Zero if operands[0] lies in `operand_limits`; else what wrapping adds to it.
-  SYMBOL_OPERATION, // `op` on operands[0] and [1], which lie in `operand_limits`.
-  SYMBOL_CHOICE,    // operands[0] if the condition `value` holds, else operands[1].
-  SYMBOL_MERGE,     // The phi `value`, less operands[0].
-  SYMBOL_COUNTER,   // The number of finished iterations of `loop`.
-  SYMBOL_SHRINKING, // Starts at operands[0], which must lie in `operand_limits`, and is divided by
-                    // operands[1].
-  SYMBOL_GROWING,   // Starts at operands[0], and is multiplied by operands[1] in each iteration of `loop`.
-  SYMBOL_RISING,    // Starts at operands[0], and gains operands[1], which is not uniform, in each iteration.
-} AtomKind;
+  SYMBOL_LEAF,           // A launch value or a thread's index, in the range of `node`.
+  SYMBOL_OPAQUE,         // A value of which only `limits` are known.
+  SYMBOL_WRAP,           // Zero if operands[0] lies in `operand_limits`; else what wrapping adds to it.
+  SYMBOL_OPERATION,      // `op` on operands[0] and [1], which lie in `operand_limits`.
+  SYMBOL_SELECT,         // operands[0] if the condition `value` holds, else operands[1].
+  SYMBOL_MERGE,          // The phi `value`, less operands[0].
+  SYMBOL_COUNTER,        // The number of finished iterations of `loop`.
+  SYMBOL_DIV_RECURRENCE, // Starts at operands[0], which must lie in `operand_limits`, and is divided by
+                         // operands[1].
+  SYMBOL_MUL_RECURRENCE, // Starts at operands[0], and is multiplied by operands[1] in each iteration of
+                         // `loop`.
+  SYMBOL_ADD_RECURRENCE, // Starts at operands[0], and gains operands[1], which is not uniform, in each
+                         // iteration.
+} SymbolKind;
 
 enum { SYMBOL_OPERANDS = 4 }; // A choice also lists what its condition depends on.
 
 typedef struct {
-  AtomKind kind;
+  SymbolKind kind;
   unsigned id;
   bool is_uniform;
   Range limits, operand_limits;

@@ -17,8 +17,8 @@ Node require_power_of_two(Analysis *analysis, Poly value) {
   Poly plain = without_wraps(analysis, value);
   const Symbol *symbol = poly_symbol(plain);
   bool shifts = symbol && symbol->kind == SYMBOL_OPERATION && symbol->op == RANGE_SHIFT;
-  bool scales =
-      symbol && (symbol->kind == SYMBOL_SHRINKING || symbol->kind == SYMBOL_GROWING || is_quotient(symbol));
+  bool scales = symbol && (symbol->kind == SYMBOL_DIV_RECURRENCE || symbol->kind == SYMBOL_MUL_RECURRENCE ||
+                           is_quotient(symbol));
   if (!shifts && !(scales && is_constant_power(symbol->operands[1]))) return constant(analysis, RANGE_ALL);
   return apply(analysis, RANGE_ADD, require_power_of_two(analysis, symbol->operands[0]),
                require(analysis, bound(analysis, difference(analysis, value, plain), NULL), RANGE_ZERO));

@@ -1,6 +1,6 @@
 #include "range_program.h"
 
-enum { TRIAL_LEAST = 16, TRIAL_GREATEST = 32, TRIAL_SHIFT = 8, TRIAL_REACH = 1 << 30 };
+enum { SAMPLE_LEAST = 16, SAMPLE_GREATEST = 32, SAMPLE_SHIFT = 8, PREDICTABLE_LIMIT = 1 << 30 };
 
 static Node add_node(Program *program, MemoKey key, NodeInfo info) {
   if (!memo_has(&program->known, key)) {
@@ -21,7 +21,7 @@ Program program_create(void) {
              (NodeInfo){.kind = NODE_LAUNCH_VALUE,
                         .is_exact = true,
                         .any = limits[slot],
-                        .trial = is_depth ? (Range){1, 2} : (Range){4, 8}});
+                        .estimate = is_depth ? (Range){1, 2} : (Range){4, 8}});
   }
   return program;
 }
@@ -35,22 +35,23 @@ Node node_constant(Program *program, Range range) {
   if (range_is_empty(range)) range = RANGE_EMPTY;
   return add_node(
       program, KEY(NODE_CONSTANT, range.lo, range.hi),
-      (NodeInfo){.kind = NODE_CONSTANT, .is_exact = range_is_single(range), .any = range, .trial = range});
+      (NodeInfo){.kind = NODE_CONSTANT, .is_exact = range_is_single(range), .any = range, .estimate = range});
 }
 
 Node node_argument(Program *program, PlanArgument argument, Range range) {
-  Range trial = range.hi < TRIAL_GREATEST ? range : (Range){TRIAL_LEAST, TRIAL_GREATEST};
+  Range estimate = range.hi < SAMPLE_GREATEST ? range : (Range){SAMPLE_LEAST, SAMPLE_GREATEST};
   return add_node(
       program, KEY(NODE_ARGUMENT, argument.parameter, argument.offset, argument.size),
       (NodeInfo){
-          .kind = NODE_ARGUMENT, .is_exact = true, .argument = argument, .any = range, .trial = trial});
+          .kind = NODE_ARGUMENT, .is_exact = true, .argument = argument, .any = range, .estimate = estimate});
 }
 
-Node node_loose(Program *program, Node a) {
-  return add_node(
-      program, KEY(NODE_STEP, RANGE_HULL, a, a),
-      (NodeInfo){
-          .kind = NODE_STEP, .step = {RANGE_HULL, a, a}, .any = program->nodes[a].any, .trial = RANGE_ALL});
+Node node_unpredictable(Program *program, Node a) {
+  return add_node(program, KEY(NODE_STEP, RANGE_HULL, a, a),
+                  (NodeInfo){.kind = NODE_STEP,
+                             .step = {RANGE_HULL, a, a},
+                             .any = program->nodes[a].any,
+                             .estimate = RANGE_ALL});
 }
 
 static bool is_constant(NodeInfo node, Range range) {
@@ -89,24 +90,25 @@ Node node_apply(Program *program, RangeOp op, Node a, Node b) {
     return node_constant(program, any);
   bool is_exact =
       first.is_exact && (op == RANGE_MEET || op == RANGE_WITHIN || (second.is_exact && op != RANGE_HULL));
-  if (op == RANGE_SHIFT && second.is_exact) second.trial = range_of(TRIAL_SHIFT);
+  if (op == RANGE_SHIFT && second.is_exact) second.estimate = range_of(SAMPLE_SHIFT);
   // A condition on the launch alone, such as `end >= begin`, holds in the launches that programs really make.
-  Range trial = op == RANGE_WITHIN && is_exact ? RANGE_ZERO : range_apply(op, first.trial, second.trial);
+  Range estimate =
+      op == RANGE_WITHIN && is_exact ? RANGE_ZERO : range_apply(op, first.estimate, second.estimate);
   // Code that the trial launch would not reach still needs a prediction.
-  if (range_is_empty(trial))
-    trial = op == RANGE_MEET && !node_is_predictable(program, a) ? second.trial : first.trial;
+  if (range_is_empty(estimate))
+    estimate = op == RANGE_MEET && !node_is_predictable(program, a) ? second.estimate : first.estimate;
   // `threadIdx.x + end - begin` is unsigned, and goes below zero in the trial only.
-  bool hopes = op == RANGE_WITHIN && !range_is_single(trial) && node_is_predictable(program, a) &&
-               !range_is_empty(range_apply(RANGE_MEET, first.trial, second.trial));
+  bool may_wrap = op == RANGE_WITHIN && !range_is_single(estimate) && node_is_predictable(program, a) &&
+                  !range_is_empty(range_apply(RANGE_MEET, first.estimate, second.estimate));
   return add_node(program, KEY(NODE_STEP, op, a, b),
                   (NodeInfo){.kind = NODE_STEP,
                              .step = {op, a, b},
                              .is_exact = is_exact,
-                             .is_hopeful = hopes || first.is_hopeful || second.is_hopeful,
+                             .is_hopeful = may_wrap || first.is_hopeful || second.is_hopeful,
                              .any = any,
-                             .trial = hopes ? RANGE_ZERO : trial});
+                             .estimate = may_wrap ? RANGE_ZERO : estimate});
 }
 
 bool node_is_predictable(const Program *program, Node node) {
-  return range_contains((Range){-TRIAL_REACH, TRIAL_REACH}, program->nodes[node].trial);
+  return range_contains((Range){-PREDICTABLE_LIMIT, PREDICTABLE_LIMIT}, program->nodes[node].estimate);
 }

@@ -16,8 +16,8 @@ typedef struct {
   bool is_exact;   // A launch gives it a single value.
   bool is_hopeful; // Its trial takes for granted that something does not wrap.
   Range any;       // Over every launch.
-  Range
-      trial; // In a small launch, with nothing assumed of loaded values. It predicts if a proof can succeed.
+  Range estimate;  // In a small launch, with nothing assumed of loaded values. It predicts if a proof can
+                   // succeed.
 } NodeInfo;
 
 typedef struct {
@@ -32,7 +32,7 @@ Node node_constant(Program *program, Range range);
 Node node_argument(Program *program, PlanArgument argument, Range range);
 Node node_apply(Program *program, RangeOp op, Node a, Node b);
 // The same range, flagged as one that correct programs seldom fill, so that a proof should not wait for it.
-Node node_loose(Program *program, Node a);
+Node node_unpredictable(Program *program, Node a);
 
 static inline Range range_in_any_launch(const Program *program, Node node) {
   return program->nodes[node].any;

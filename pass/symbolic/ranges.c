@@ -7,7 +7,7 @@
 
 // How many steps that do not shorten the polynomial one search may take, and how many facts it tries at each.
 enum {
-  DETOUR_LIMIT = 2,
+  REWRITE_LIMIT = 2,
   CANDIDATE_LIMIT = 4,
   SPLIT_LIMIT = 2,
   CASE_NESTING_LIMIT = 3,
@@ -15,7 +15,7 @@ enum {
   SPACING_BITS = 16
 };
 
-static Node bound_with(Analysis *analysis, Poly value, const Guard *guard, int detours);
+static Node bound_with(Analysis *analysis, Poly value, const Guard *guard, int rewrites);
 
 bool is_quotient(const Symbol *symbol) {
   return symbol->kind == SYMBOL_OPERATION && (symbol->op == RANGE_DIVIDE || symbol->op == RANGE_FLOOR);
@@ -27,13 +27,13 @@ Poly remainder_of(Analysis *analysis, const Symbol *quotient) {
 }
 
 static bool is_two_way(const Symbol *symbol) {
-  return symbol->kind == SYMBOL_CHOICE ||
+  return symbol->kind == SYMBOL_SELECT ||
          (symbol->kind == SYMBOL_OPERATION && (symbol->op == RANGE_MIN || symbol->op == RANGE_MAX));
 }
 
 // What holds where a two-way symbol equals its operand `side`.
 static const Guard *assume_side(Analysis *analysis, const Guard *guard, const Symbol *symbol, int side) {
-  if (symbol->kind == SYMBOL_CHOICE) return assume_condition(analysis, guard, symbol->value, side == 0);
+  if (symbol->kind == SYMBOL_SELECT) return assume_condition(analysis, guard, symbol->value, side == 0);
   int lesser = symbol->op == RANGE_MIN ? side : 1 - side;
   Poly gap = difference(analysis, symbol->operands[1 - lesser], symbol->operands[lesser]);
   MemoKey key = KEY(guard, symbol, side + 1);
@@ -44,7 +44,7 @@ static const Guard *assume_side(Analysis *analysis, const Guard *guard, const Sy
 }
 
 static Node bound_by_cases(Analysis *analysis, Poly value, const Symbol *symbol, const Guard *guard,
-                           int detours) {
+                           int rewrites) {
   Poly itself = poly_of_symbol(&analysis->algebra, symbol);
   Poly factor = value == itself ? number(analysis, 1) : poly_coefficient(&analysis->algebra, value, symbol);
   Node range = constant(analysis, RANGE_EMPTY);
@@ -54,13 +54,13 @@ static Node bound_by_cases(Analysis *analysis, Poly value, const Symbol *symbol,
     Poly replaced =
         sum(analysis, value, product(analysis, factor, difference(analysis, symbol->operands[side], itself)));
     range = apply(analysis, RANGE_HULL, range,
-                  where_reached(analysis, bound_with(analysis, replaced, inner, detours), inner));
+                  where_reached(analysis, bound_with(analysis, replaced, inner, rewrites), inner));
   }
   analysis->open_cases -= value != itself;
   return range;
 }
 
-static Node bound_merge(Analysis *analysis, const Symbol *symbol) {
+static Node bound_phi(Analysis *analysis, const Symbol *symbol) {
   Node range = constant(analysis, RANGE_EMPTY);
   for (unsigned i = 0; i < LLVMCountIncoming(symbol->value); ++i) {
     const Guard *edge =
@@ -77,14 +77,14 @@ static Node bound_merge(Analysis *analysis, const Symbol *symbol) {
 static Node bound_opaque(Analysis *analysis, const Symbol *symbol) {
   Value phi = symbol->value;
   if (!phi || !LLVMIsAPHINode(phi) || !is_integer(phi) || bits_of(phi) == 1 || bits_of(phi) > 64)
-    return node_loose(&analysis->program, constant(analysis, symbol->limits));
+    return node_unpredictable(&analysis->program, constant(analysis, symbol->limits));
   Node range = constant(analysis, RANGE_EMPTY);
   for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i)
     range = apply(analysis, RANGE_HULL, range,
                   bound(analysis, signed_poly_of(analysis, LLVMGetIncomingValue(phi, i)), NULL));
   return node_is_predictable(&analysis->program, range)
              ? range
-             : node_loose(&analysis->program, constant(analysis, symbol->limits));
+             : node_unpredictable(&analysis->program, constant(analysis, symbol->limits));
 }
 
 // `8 * i % 256` is at most 248. Returns a power of two that divides a remainder.
@@ -122,26 +122,26 @@ static Node bound_operation(Analysis *analysis, const Symbol *symbol, const Guar
   const Symbol *lone = poly_symbol(symbol->operands[0]);
   bool is_widened = symbol->op == RANGE_MODULO && lone && lone->kind == SYMBOL_OPAQUE &&
                     !node_is_predictable(&analysis->program, a) && symbol->limits.hi > lone->limits.hi;
-  return !symbol->is_uniform && is_widened ? node_loose(&analysis->program, range) : range;
+  return !symbol->is_uniform && is_widened ? node_unpredictable(&analysis->program, range) : range;
 }
 
-static Node bound_symbol_afresh(Analysis *analysis, const Symbol *symbol, const Guard *guard) {
+static Node bound_by_definition(Analysis *analysis, const Symbol *symbol, const Guard *guard) {
   switch (symbol->kind) {
   case SYMBOL_LEAF: return symbol->node;
   case SYMBOL_OPAQUE: return bound_opaque(analysis, symbol);
   case SYMBOL_WRAP:
     return require(analysis, bound(analysis, symbol->operands[0], guard), symbol->operand_limits);
   case SYMBOL_OPERATION: return bound_operation(analysis, symbol, guard);
-  case SYMBOL_CHOICE:
-    return bound_by_cases(analysis, poly_of_symbol(&analysis->algebra, symbol), symbol, guard, DETOUR_LIMIT);
-  case SYMBOL_MERGE: return bound_merge(analysis, symbol);
+  case SYMBOL_SELECT:
+    return bound_by_cases(analysis, poly_of_symbol(&analysis->algebra, symbol), symbol, guard, REWRITE_LIMIT);
+  case SYMBOL_MERGE: return bound_phi(analysis, symbol);
   default: return range_at_header(analysis, symbol);
   }
 }
 
 static bool depends_on_guard(const Symbol *symbol) {
   return !symbol->is_uniform &&
-         (symbol->kind == SYMBOL_WRAP || symbol->kind == SYMBOL_OPERATION || symbol->kind == SYMBOL_CHOICE);
+         (symbol->kind == SYMBOL_WRAP || symbol->kind == SYMBOL_OPERATION || symbol->kind == SYMBOL_SELECT);
 }
 
 static Node bound_symbol(Analysis *analysis, const Symbol *symbol, const Guard *guard) {
@@ -156,9 +156,9 @@ static Node bound_symbol(Analysis *analysis, const Symbol *symbol, const Guard *
   if (!memo_has(&analysis->ranges, key)) {
     // This is also the answer to a recursive question.
     memo_set_number(&analysis->ranges, key,
-                    node_loose(&analysis->program, constant(analysis, symbol->limits)));
+                    node_unpredictable(&analysis->program, constant(analysis, symbol->limits)));
     if (++analysis->depth < RECURSION_LIMIT) {
-      Node range = bound_symbol_afresh(analysis, symbol, guard);
+      Node range = bound_by_definition(analysis, symbol, guard);
       memo_set_number(&analysis->ranges, key,
                       apply(analysis, RANGE_MEET, range, constant(analysis, symbol->limits)));
     }
@@ -216,7 +216,7 @@ static bool is_superseded(const Guard *fact, const Guard *guard) {
 }
 
 // Takes out a sum that a fact bounds. Facts about other variables are left to the search of the rest.
-static Node bound_by_facts(Analysis *analysis, Poly value, const Guard *guard, int detours, bool *is_exact) {
+static Node bound_by_facts(Analysis *analysis, Poly value, const Guard *guard, int rewrites, bool *is_exact) {
   Node range = constant(analysis, RANGE_ALL);
   Poly first = NULL;
   int candidates = 0;
@@ -230,12 +230,12 @@ static Node bound_by_facts(Analysis *analysis, Poly value, const Guard *guard, i
     Split split = splits[0];
     bool is_shorter = poly_variable_count(split.rest) < poly_variable_count(value);
     if (!is_shorter &&
-        (detours < DETOUR_LIMIT || poly_variable_count(split.rest) > poly_variable_count(value) + 1))
+        (rewrites < REWRITE_LIMIT || poly_variable_count(split.rest) > poly_variable_count(value) + 1))
       continue;
     for (int i = 0; i < count; ++i) {
       Node taken = apply(analysis, RANGE_MULTIPLY, bound_term_by_term(analysis, splits[i].multiple, guard),
                          fact->range);
-      Node rest = bound_with(analysis, splits[i].rest, guard, detours - !is_shorter);
+      Node rest = bound_with(analysis, splits[i].rest, guard, rewrites - !is_shorter);
       range = apply(analysis, RANGE_MEET, range, apply(analysis, RANGE_ADD, taken, rest));
     }
     // Later facts about its single variables are not in the fact's range, so the plain sum may still be
@@ -252,7 +252,7 @@ static Node bound_by_facts(Analysis *analysis, Poly value, const Guard *guard, i
 
 // Puts `dividend - remainder` for `divisor * quotient`, where that cancels something.
 static Node bound_without_quotient(Analysis *analysis, Poly value, const Symbol *quotient, const Guard *guard,
-                                   int detours) {
+                                   int rewrites) {
   Poly divisor = quotient->operands[1];
   Poly remainder = remainder_of(analysis, quotient);
   bool cancels = poly_shares_variable(value, remainder) || poly_shares_variable(value, quotient->operands[0]);
@@ -263,7 +263,7 @@ static Node bound_without_quotient(Analysis *analysis, Poly value, const Symbol 
   if (!multiple) return constant(analysis, RANGE_ALL);
   Poly whole = product(analysis, divisor, poly_of_symbol(&analysis->algebra, quotient));
   Poly zero = difference(analysis, difference(analysis, quotient->operands[0], remainder), whole);
-  Node range = bound_with(analysis, sum(analysis, value, product(analysis, multiple, zero)), guard, detours);
+  Node range = bound_with(analysis, sum(analysis, value, product(analysis, multiple, zero)), guard, rewrites);
   // The identity says nothing of a division by zero.
   return apply(analysis, RANGE_ADD, range,
                require(analysis, bound(analysis, divisor, guard), RANGE_POSITIVE));
@@ -296,15 +296,15 @@ static Node bound_by_remainder(Analysis *analysis, Poly value, const Symbol *sym
   enum { STRIDE_LIMIT = 1 << 12 };
   Poly divisor = sum(analysis, symbol->operands[1], number(analysis, symbol->op == RANGE_AND));
   bool is_uniform = poly_is_uniform(divisor);
-  Node doubt = is_uniform && symbol->op != RANGE_AND ? constant(analysis, RANGE_ZERO)
-                                                     : require_power_of_two(analysis, divisor);
+  Node side_condition = is_uniform && symbol->op != RANGE_AND ? constant(analysis, RANGE_ZERO)
+                                                              : require_power_of_two(analysis, divisor);
   Split splits[SPLIT_LIMIT] = {0};
-  if (!node_is_predictable(&analysis->program, doubt) ||
+  if (!node_is_predictable(&analysis->program, side_condition) ||
       !split_off(analysis, value, poly_varying_part(&analysis->algebra, symbol->operands[0]), splits))
     return constant(analysis, RANGE_ALL);
-  doubt = apply(analysis, RANGE_ADD, doubt,
-                require(analysis, bound(analysis, divisor, guard),
-                        is_uniform ? RANGE_POSITIVE : (Range){1, STRIDE_LIMIT}));
+  side_condition = apply(analysis, RANGE_ADD, side_condition,
+                         require(analysis, bound(analysis, divisor, guard),
+                                 is_uniform ? RANGE_POSITIVE : (Range){1, STRIDE_LIMIT}));
   Node range = is_uniform
                    ? bound_without_dividend(analysis, value, symbol, splits[0].multiple, divisor, guard)
                    : constant(analysis, RANGE_EMPTY);
@@ -316,39 +316,40 @@ static Node bound_by_remainder(Analysis *analysis, Poly value, const Symbol *sym
     range = apply(analysis, RANGE_HULL, range, where_reached(analysis, own, inner));
   }
   return apply(analysis, RANGE_HULL, range,
-               apply(analysis, RANGE_EXCEPT, doubt, constant(analysis, RANGE_ZERO)));
+               apply(analysis, RANGE_EXCEPT, side_condition, constant(analysis, RANGE_ZERO)));
 }
 
-static Node bound_varying(Analysis *analysis, Poly value, const Guard *guard, int detours) {
-  MemoKey key = KEY(value, guard, detours + 1);
+static Node bound_varying(Analysis *analysis, Poly value, const Guard *guard, int rewrites) {
+  MemoKey key = KEY(value, guard, rewrites + 1);
   if (memo_has(&analysis->ranges, key)) return memo_number(&analysis->ranges, key);
   if (--analysis->effort < 0) return bound_term_by_term(analysis, value, guard);
   bool is_exact = false;
-  Node range = bound_by_facts(analysis, value, guard, detours, &is_exact);
+  Node range = bound_by_facts(analysis, value, guard, rewrites, &is_exact);
   if (!is_exact) range = apply(analysis, RANGE_MEET, range, bound_term_by_term(analysis, value, guard));
-  FOR_TERMS(term, detours ? value : NULL) {
+  FOR_TERMS(term, rewrites ? value : NULL) {
     const Symbol *symbol = term->variable;
     if (is_quotient(symbol))
       range = apply(analysis, RANGE_MEET, range,
-                    bound_without_quotient(analysis, value, symbol, guard, detours - 1));
+                    bound_without_quotient(analysis, value, symbol, guard, rewrites - 1));
     else if (may_be_remainder(symbol) && poly_shares_variable(value, symbol->operands[0]))
       range = apply(analysis, RANGE_MEET, range, bound_by_remainder(analysis, value, symbol, guard));
     else if (is_two_way(symbol) && analysis->open_cases < CASE_NESTING_LIMIT &&
              value != poly_of_symbol(&analysis->algebra, symbol) &&
              (poly_shares_variable(value, symbol->operands[0]) ||
               poly_shares_variable(value, symbol->operands[1])))
-      range = apply(analysis, RANGE_MEET, range, bound_by_cases(analysis, value, symbol, guard, detours - 1));
+      range =
+          apply(analysis, RANGE_MEET, range, bound_by_cases(analysis, value, symbol, guard, rewrites - 1));
   }
   memo_set_number(&analysis->ranges, key, range);
   return range;
 }
 
-static Node bound_with(Analysis *analysis, Poly value, const Guard *guard, int detours) {
+static Node bound_with(Analysis *analysis, Poly value, const Guard *guard, int rewrites) {
   Poly varying = poly_varying_part(&analysis->algebra, value);
   Node rest = bound_term_by_term(analysis, difference(analysis, value, varying), guard);
-  return varying ? apply(analysis, RANGE_ADD, bound_varying(analysis, varying, guard, detours), rest) : rest;
+  return varying ? apply(analysis, RANGE_ADD, bound_varying(analysis, varying, guard, rewrites), rest) : rest;
 }
 
 Node bound(Analysis *analysis, Poly value, const Guard *guard) {
-  return bound_with(analysis, value, guard, DETOUR_LIMIT);
+  return bound_with(analysis, value, guard, REWRITE_LIMIT);
 }

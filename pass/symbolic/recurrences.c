@@ -53,7 +53,7 @@ static bool find_step(Analysis *analysis, Value value, Value phi, Poly *step, in
   return false;
 }
 
-static Poly geometric(Analysis *analysis, Value phi, const Loop *loop, Value first, Value next) {
+static Poly geometric_recurrence(Analysis *analysis, Value phi, const Loop *loop, Value first, Value next) {
   int64_t amount = 0;
   LLVMOpcode opcode = opcode_of(next);
   if (!LLVMIsABinaryOperator(next)) return opaque_poly(analysis, phi);
@@ -63,7 +63,7 @@ static Poly geometric(Analysis *analysis, Value phi, const Loop *loop, Value fir
     return opaque_poly(analysis, phi);
   bool shifts = opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr;
   Range limits = signed_limits(bits_of(phi));
-  Symbol symbol = {.kind = SYMBOL_SHRINKING,
+  Symbol symbol = {.kind = SYMBOL_DIV_RECURRENCE,
                    .loop = loop,
                    .limits = bits_of(phi) < 64 ? limits : RANGE_ALL,
                    .operand_limits = {0, limits.hi},
@@ -71,7 +71,7 @@ static Poly geometric(Analysis *analysis, Value phi, const Loop *loop, Value fir
                                 number(analysis, shifts ? INT64_C(1) << amount : amount)}};
   switch (opcode) {
   case LLVMShl:
-  case LLVMMul: symbol.kind = SYMBOL_GROWING; break;
+  case LLVMMul: symbol.kind = SYMBOL_MUL_RECURRENCE; break;
   case LLVMAShr:
   case LLVMSDiv: symbol.operand_limits = limits; break;
   case LLVMLShr:
@@ -95,9 +95,9 @@ static bool is_tested_in_header(Value phi) {
 }
 
 // The loop's test says nothing of a counter whose factor varies, so it has to limit the variable itself.
-static Poly rising(Analysis *analysis, Value phi, const Loop *loop, Value first, Poly step) {
+static Poly add_recurrence(Analysis *analysis, Value phi, const Loop *loop, Value first, Poly step) {
   Range limits = signed_limits(bits_of(phi));
-  return poly_new_symbol(&analysis->algebra, (Symbol){.kind = SYMBOL_RISING,
+  return poly_new_symbol(&analysis->algebra, (Symbol){.kind = SYMBOL_ADD_RECURRENCE,
                                                       .loop = loop,
                                                       .limits = bits_of(phi) < 64 ? limits : RANGE_ALL,
                                                       .operand_limits = {0, limits.hi},
@@ -111,10 +111,11 @@ static Poly translate_recurrence(Analysis *analysis, Value phi, const Loop *loop
   if (!first || !next) return opaque_poly(analysis, phi);
   Poly step = NULL;
   int budget = CHAIN_LIMIT;
-  if (!find_step(analysis, next, phi, &step, &budget)) return geometric(analysis, phi, loop, first, next);
+  if (!find_step(analysis, next, phi, &step, &budget))
+    return geometric_recurrence(analysis, phi, loop, first, next);
   if (varies_in(analysis, step, loop)) return opaque_poly(analysis, phi);
   if (!poly_is_uniform(step) && is_integer(phi) && is_tested_in_header(phi))
-    return rising(analysis, phi, loop, first, step);
+    return add_recurrence(analysis, phi, loop, first, step);
   return sum(analysis, poly_of(analysis, first), product(analysis, step, counter_of(analysis, loop)));
 }
 

@@ -5,18 +5,18 @@
 
 enum { RELATION_LIMIT = 32 };
 
-static void add_relation(Outcome *outcome, RelationKind kind, Poly value) {
-  arrput(outcome->relations, ((Relation){kind, value}));
+static void add_relation(Conjunction *facts, RelationKind kind, Poly value) {
+  arrput(facts->relations, ((Relation){kind, value}));
 }
 
-static void read_signed_order(Analysis *analysis, Value less, Value greater, int gap, Outcome *outcome) {
+static void read_signed_order(Analysis *analysis, Value less, Value greater, int gap, Conjunction *facts) {
   Poly distance = difference(analysis, signed_poly_of(analysis, greater), signed_poly_of(analysis, less));
-  add_relation(outcome, RELATION_NOT_NEGATIVE, sum(analysis, distance, number(analysis, -gap)));
+  add_relation(facts, RELATION_NOT_NEGATIVE, sum(analysis, distance, number(analysis, -gap)));
 }
 
 // An unsigned comparison also rejects a negative value, unless it is so far below zero that it wraps to
 // less than the limit. That is how `(unsigned)(i - 1) < n` tests both ends.
-static void read_unsigned_order(Analysis *analysis, Value less, Value greater, int gap, Outcome *outcome) {
+static void read_unsigned_order(Analysis *analysis, Value less, Value greater, int gap, Conjunction *facts) {
   unsigned bits = bits_of(less);
   Poly limit = unsigned_poly_of(analysis, greater);
   Poly value = poly_of(analysis, less);
@@ -29,15 +29,15 @@ static void read_unsigned_order(Analysis *analysis, Value less, Value greater, i
     value = sum(analysis, value, wrap(analysis, value, (Range){-top, top}));
     if (!is_natural) {
       value = sum(analysis, value, wrap(analysis, distance, (Range){-top, INT64_MAX}));
-      add_relation(outcome, RELATION_NOT_NEGATIVE, value);
+      add_relation(facts, RELATION_NOT_NEGATIVE, value);
     }
   }
-  add_relation(outcome, RELATION_NOT_NEGATIVE,
+  add_relation(facts, RELATION_NOT_NEGATIVE,
                sum(analysis, difference(analysis, limit, value), number(analysis, -gap)));
 }
 
 // Finds the one edge along which a phi can be, or with `equal` false can differ from, `expected`.
-static bool read_phi(Analysis *analysis, Value phi, Value expected, bool equal, Outcome *outcome) {
+static bool read_phi(Analysis *analysis, Value phi, Value expected, bool equal, Conjunction *facts) {
   if (!LLVMIsAPHINode(phi) || !LLVMIsAConstantInt(expected) || loop_headed_by(analysis, block_of(phi)))
     return false;
   int only = -1;
@@ -50,67 +50,66 @@ static bool read_phi(Analysis *analysis, Value phi, Value expected, bool equal, 
   // In a cycle that is no loop, what held on the edge may be about values that have changed since.
   if (only < 0 || shim_dominates(analysis->flow, block_of(phi), LLVMGetIncomingBlock(phi, only)))
     return false;
-  arrput(outcome->edges, ((struct Edge){LLVMGetIncomingBlock(phi, only), block_of(phi)}));
+  arrput(facts->edges, ((struct Edge){LLVMGetIncomingBlock(phi, only), block_of(phi)}));
   if (bits_of(phi) == 1)
-    read_condition(analysis, LLVMGetIncomingValue(phi, only), LLVMIsNull(expected) != equal, outcome);
+    read_condition(analysis, LLVMGetIncomingValue(phi, only), LLVMIsNull(expected) != equal, facts);
   return true;
 }
 
-static void read_equality(Analysis *analysis, Value a, Value b, bool equal, Outcome *outcome) {
-  if (read_phi(analysis, a, b, equal, outcome)) return;
+static void read_equality(Analysis *analysis, Value a, Value b, bool equal, Conjunction *facts) {
+  if (read_phi(analysis, a, b, equal, facts)) return;
   if (LLVMIsAZExtInst(a) && bits_of(operand(a, 0)) == 1 && LLVMIsAConstantInt(b) && LLVMIsNull(b))
-    read_condition(analysis, operand(a, 0), !equal, outcome);
+    read_condition(analysis, operand(a, 0), !equal, facts);
   else if (equal)
-    add_relation(outcome, RELATION_ZERO,
+    add_relation(facts, RELATION_ZERO,
                  difference(analysis, signed_poly_of(analysis, a), signed_poly_of(analysis, b)));
   else // Values that differ modulo 2^bits differ, however they wrapped.
-    add_relation(outcome, RELATION_NOT_ZERO,
-                 difference(analysis, poly_of(analysis, a), poly_of(analysis, b)));
+    add_relation(facts, RELATION_NOT_ZERO, difference(analysis, poly_of(analysis, a), poly_of(analysis, b)));
 }
 
-static void read_comparison(Analysis *analysis, Value comparison, bool holds, Outcome *outcome) {
+static void read_comparison(Analysis *analysis, Value comparison, bool holds, Conjunction *facts) {
   Value a = operand(comparison, 0);
   Value b = operand(comparison, 1);
   if (is_pointer(a) ? address_space(a) > ADDRESS_SPACE_GLOBAL : !is_integer(a) || bits_of(a) > 64) return;
   LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
   if (predicate == LLVMIntEQ || predicate == LLVMIntNE) {
-    read_equality(analysis, a, b, (predicate == LLVMIntEQ) == holds, outcome);
+    read_equality(analysis, a, b, (predicate == LLVMIntEQ) == holds, facts);
     return;
   }
   bool is_less = compares_less(comparison);
   bool is_strict = compares_strictly(comparison);
   (compares_signed(comparison) ? read_signed_order : read_unsigned_order)(
-      analysis, is_less == holds ? a : b, is_less == holds ? b : a, is_strict == holds, outcome);
+      analysis, is_less == holds ? a : b, is_less == holds ? b : a, is_strict == holds, facts);
 }
 
 static bool is_boolean(Value value, bool expected) {
   return LLVMIsAConstantInt(value) && (bool)LLVMConstIntGetZExtValue(value) == expected;
 }
 
-void read_condition(Analysis *analysis, Value condition, bool holds, Outcome *outcome) {
-  if (!is_integer(condition) || is_boolean(condition, holds) || arrlen(outcome->relations) > RELATION_LIMIT)
+void read_condition(Analysis *analysis, Value condition, bool holds, Conjunction *facts) {
+  if (!is_integer(condition) || is_boolean(condition, holds) || arrlen(facts->relations) > RELATION_LIMIT)
     return;
   LLVMOpcode opcode = opcode_of(condition);
   Value expected = LLVMConstInt(LLVMTypeOf(condition), holds, false);
   if (opcode == LLVMICmp) {
-    read_comparison(analysis, condition, holds, outcome);
+    read_comparison(analysis, condition, holds, facts);
   } else if (opcode == LLVMXor && is_boolean(operand(condition, 1), true)) {
-    read_condition(analysis, operand(condition, 0), !holds, outcome);
+    read_condition(analysis, operand(condition, 0), !holds, facts);
   } else if (opcode == (holds ? LLVMAnd : LLVMOr)) {
-    read_condition(analysis, operand(condition, 0), holds, outcome);
-    read_condition(analysis, operand(condition, 1), holds, outcome);
+    read_condition(analysis, operand(condition, 0), holds, facts);
+    read_condition(analysis, operand(condition, 1), holds, facts);
   } else if (opcode == LLVMSelect &&
              (is_boolean(operand(condition, 1), !holds) || is_boolean(operand(condition, 2), !holds))) {
     bool took_first = is_boolean(operand(condition, 2), !holds);
-    read_condition(analysis, operand(condition, 0), took_first, outcome);
-    read_condition(analysis, operand(condition, took_first ? 1 : 2), holds, outcome);
-  } else if (!read_phi(analysis, condition, expected, true, outcome)) {
-    add_relation(outcome, RELATION_ZERO,
+    read_condition(analysis, operand(condition, 0), took_first, facts);
+    read_condition(analysis, operand(condition, took_first ? 1 : 2), holds, facts);
+  } else if (!read_phi(analysis, condition, expected, true, facts)) {
+    add_relation(facts, RELATION_ZERO,
                  difference(analysis, unsigned_poly_of(analysis, condition), number(analysis, holds)));
   }
 }
 
-static void read_switch(Analysis *analysis, Value branch, BasicBlock to, Outcome *outcome) {
+static void read_switch(Analysis *analysis, Value branch, BasicBlock to, Conjunction *facts) {
   Value match = NULL;
   unsigned edges = 0;
   for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); ++i)
@@ -119,21 +118,21 @@ static void read_switch(Analysis *analysis, Value branch, BasicBlock to, Outcome
       ++edges;
     }
   if (edges != 1 || bits_of(operand(branch, 0)) > 64) return;
-  if (match) read_equality(analysis, operand(branch, 0), match, true, outcome);
+  if (match) read_equality(analysis, operand(branch, 0), match, true, facts);
   for (unsigned i = 1; !match && i < LLVMGetNumSuccessors(branch) && i < RELATION_LIMIT; ++i)
-    read_equality(analysis, operand(branch, 0), LLVMGetSwitchCaseValue(branch, i), false, outcome);
+    read_equality(analysis, operand(branch, 0), LLVMGetSwitchCaseValue(branch, i), false, facts);
 }
 
-void read_edge(Analysis *analysis, BasicBlock from, BasicBlock to, Outcome *outcome) {
+void read_edge(Analysis *analysis, BasicBlock from, BasicBlock to, Conjunction *facts) {
   Value branch = LLVMGetBasicBlockTerminator(from);
   if (LLVMIsASwitchInst(branch))
-    read_switch(analysis, branch, to, outcome);
+    read_switch(analysis, branch, to, facts);
   else if (LLVMIsABranchInst(branch) && LLVMIsConditional(branch) &&
            LLVMGetSuccessor(branch, 0) != LLVMGetSuccessor(branch, 1))
-    read_condition(analysis, LLVMGetCondition(branch), LLVMGetSuccessor(branch, 0) == to, outcome);
+    read_condition(analysis, LLVMGetCondition(branch), LLVMGetSuccessor(branch, 0) == to, facts);
 }
 
-void outcome_free(Outcome *outcome) {
-  arrfree(outcome->relations);
-  arrfree(outcome->edges);
+void conjunction_free(Conjunction *facts) {
+  arrfree(facts->relations);
+  arrfree(facts->edges);
 }

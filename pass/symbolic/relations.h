@@ -17,9 +17,9 @@ typedef struct {
   struct Edge {
     BasicBlock from, to;
   } *edges;
-} Outcome;
+} Conjunction;
 
-void read_condition(Analysis *analysis, Value condition, bool holds, Outcome *outcome);
+void read_condition(Analysis *analysis, Value condition, bool holds, Conjunction *facts);
 // What taking the edge says, beyond having been in `from`.
-void read_edge(Analysis *analysis, BasicBlock from, BasicBlock to, Outcome *outcome);
-void outcome_free(Outcome *outcome);
+void read_edge(Analysis *analysis, BasicBlock from, BasicBlock to, Conjunction *facts);
+void conjunction_free(Conjunction *facts);

@@ -98,9 +98,9 @@ static bool symbol_varies_in(Analysis *analysis, const Symbol *symbol, const Loo
   switch (symbol->kind) {
   case SYMBOL_LEAF: return false;
   case SYMBOL_COUNTER:
-  case SYMBOL_SHRINKING:
-  case SYMBOL_RISING:
-  case SYMBOL_GROWING: return shim_loop_contains(loop, shim_loop_header(symbol->loop));
+  case SYMBOL_DIV_RECURRENCE:
+  case SYMBOL_ADD_RECURRENCE:
+  case SYMBOL_MUL_RECURRENCE: return shim_loop_contains(loop, shim_loop_header(symbol->loop));
   case SYMBOL_OPAQUE:
   case SYMBOL_MERGE:
     return !symbol->value ||

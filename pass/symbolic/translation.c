@@ -149,8 +149,8 @@ static Poly translate_and(Analysis *analysis, Value value) {
   return signed_operation(analysis, RANGE_AND, value);
 }
 
-static Poly choice(Analysis *analysis, Value condition, Poly then, Poly otherwise) {
-  Symbol symbol = {.kind = SYMBOL_CHOICE,
+static Poly select_symbol(Analysis *analysis, Value condition, Poly then, Poly otherwise) {
+  Symbol symbol = {.kind = SYMBOL_SELECT,
                    .value = condition,
                    .operands = {then, otherwise},
                    .limits = range_apply(RANGE_HULL, poly_limits(then), poly_limits(otherwise))};
@@ -184,9 +184,9 @@ static Poly translate_select(Analysis *analysis, Value select) {
   Value root = is_pointer(select) ? single_root(analysis->roots, select) : NULL;
   Poly start = root ? poly_of(analysis, root) : NULL;
   return sum(analysis, start,
-             choice(analysis, operand(select, 0),
-                    difference(analysis, poly_of(analysis, operand(select, 1)), start),
-                    difference(analysis, poly_of(analysis, operand(select, 2)), start)));
+             select_symbol(analysis, operand(select, 0),
+                           difference(analysis, poly_of(analysis, operand(select, 1)), start),
+                           difference(analysis, poly_of(analysis, operand(select, 2)), start)));
 }
 
 Poly displacement_of(Analysis *analysis, Value gep) {
@@ -265,7 +265,7 @@ static Poly translate(Analysis *analysis, Value value) {
                : opaque_poly(analysis, value);
   case LLVMSExt: return signed_poly_of(analysis, operand(value, 0));
   case LLVMZExt: return unsigned_poly_of(analysis, operand(value, 0));
-  case LLVMICmp: return choice(analysis, value, number(analysis, 1), NULL);
+  case LLVMICmp: return select_symbol(analysis, value, number(analysis, 1), NULL);
   case LLVMSelect: return translate_select(analysis, value);
   case LLVMPHI: return translate_phi(analysis, value);
   case LLVMCall: return translate_call(analysis, value);

@@ -5,7 +5,7 @@
 #include "symbols.h"
 
 // The successor that stays in the loop, if `block` can also leave it and every iteration passes through it.
-static BasicBlock continuation(const Analysis *analysis, const Loop *loop, BasicBlock block) {
+static BasicBlock successor_in_loop(const Analysis *analysis, const Loop *loop, BasicBlock block) {
   Value branch = LLVMGetBasicBlockTerminator(block);
   if (shim_loop_of(analysis->flow, block) != loop || LLVMGetNumSuccessors(branch) != 2) return NULL;
   bool first_stays = shim_loop_contains(loop, LLVMGetSuccessor(branch, 0));
@@ -39,20 +39,20 @@ static bool order_from_inequality(Analysis *analysis, const Loop *loop, Poly dis
   return true;
 }
 
-void sharpen_loop_test(Analysis *analysis, BasicBlock from, BasicBlock to, Outcome *outcome) {
+void strengthen_exit_test(Analysis *analysis, BasicBlock from, BasicBlock to, Conjunction *facts) {
   const Loop *loop = shim_loop_of(analysis->flow, from);
-  if (!loop || continuation(analysis, loop, from) != to) return;
-  for (ptrdiff_t i = arrlen(outcome->relations) - 1; i >= 0; --i) {
+  if (!loop || successor_in_loop(analysis, loop, from) != to) return;
+  for (ptrdiff_t i = arrlen(facts->relations) - 1; i >= 0; --i) {
     Poly order = NULL;
-    if (outcome->relations[i].kind == RELATION_NOT_ZERO &&
-        order_from_inequality(analysis, loop, outcome->relations[i].value, &order))
-      outcome->relations[i] = (Relation){RELATION_NOT_NEGATIVE, order};
+    if (facts->relations[i].kind == RELATION_NOT_ZERO &&
+        order_from_inequality(analysis, loop, facts->relations[i].value, &order))
+      facts->relations[i] = (Relation){RELATION_NOT_NEGATIVE, order};
   }
 }
 
 // What held in every iteration that was followed by another.
-static Outcome loop_tests(Analysis *analysis, const Loop *loop) {
-  Outcome all = {0};
+static Conjunction exit_tests(Analysis *analysis, const Loop *loop) {
+  Conjunction all = {0};
   BasicBlock header = shim_loop_header(loop);
   BasicBlock *predecessors = predecessors_of(header);
   BasicBlock latch = NULL;
@@ -61,21 +61,21 @@ static Outcome loop_tests(Analysis *analysis, const Loop *loop) {
   arrfree(predecessors);
   for (BasicBlock block = latch; block;
        block = block == header ? NULL : shim_immediate_dominator(analysis->flow, block)) {
-    BasicBlock next = continuation(analysis, loop, block);
+    BasicBlock next = successor_in_loop(analysis, loop, block);
     if (!next) continue;
-    Outcome outcome = {0};
-    read_edge(analysis, block, next, &outcome);
+    Conjunction facts = {0};
+    read_edge(analysis, block, next, &facts);
     // `a && b` reaches the test as a phi, and `a` stands on the one edge that lets the loop go on.
-    FOR_EACH(edge, outcome.edges) {
+    FOR_EACH(edge, facts.edges) {
       BasicBlock before = shim_immediate_dominator(analysis->flow, edge->from);
       BasicBlock *entrances = predecessors_of(edge->from);
       if (arrlen(entrances) == 1 && shim_loop_of(analysis->flow, before) == loop)
         read_edge(analysis, before, edge->from, &all);
       arrfree(entrances);
     }
-    sharpen_loop_test(analysis, block, next, &outcome);
-    FOR_EACH(relation, outcome.relations) arrput(all.relations, *relation);
-    outcome_free(&outcome);
+    strengthen_exit_test(analysis, block, next, &facts);
+    FOR_EACH(relation, facts.relations) arrput(all.relations, *relation);
+    conjunction_free(&facts);
   }
   return all;
 }
@@ -102,33 +102,35 @@ static Node range_under_limit(Analysis *analysis, const Symbol *symbol, Limit li
   Node slope = bound(analysis, limit.slope, before);
   Node room =
       apply(analysis, RANGE_MEET, bound(analysis, limit.room, before), constant(analysis, RANGE_NATURAL));
-  Node going_on = apply(analysis, RANGE_HULL, apply(analysis, RANGE_FLOOR, room, slope),
-                        apply(analysis, RANGE_GIVEN, constant(analysis, RANGE_ZERO), room));
+  Node continuing = apply(analysis, RANGE_HULL, apply(analysis, RANGE_FLOOR, room, slope),
+                          apply(analysis, RANGE_GIVEN, constant(analysis, RANGE_ZERO), room));
   Node first = bound(analysis, symbol->operands[0], before);
   Node step = symbol->kind == SYMBOL_COUNTER ? constant(analysis, range_of(1))
                                              : bound(analysis, symbol->operands[1], before);
-  Node next = apply(analysis, symbol->kind == SYMBOL_GROWING ? RANGE_MULTIPLY : RANGE_ADD, going_on, step);
+  Node next =
+      apply(analysis, symbol->kind == SYMBOL_MUL_RECURRENCE ? RANGE_MULTIPLY : RANGE_ADD, continuing, step);
   Node range = apply(analysis, RANGE_HULL, first, next);
-  Node doubt =
+  Node side_condition =
       apply(analysis, RANGE_ADD, require(analysis, slope, RANGE_POSITIVE),
             bound(analysis, limit.wraps,
                   assume_range(analysis, before, poly_of_symbol(&analysis->algebra, symbol), range)));
-  if (symbol->kind == SYMBOL_COUNTER) return apply(analysis, RANGE_ADD, range, doubt);
-  doubt = apply(analysis, RANGE_ADD, doubt, require(analysis, range, symbol->operand_limits));
+  if (symbol->kind == SYMBOL_COUNTER) return apply(analysis, RANGE_ADD, range, side_condition);
+  side_condition =
+      apply(analysis, RANGE_ADD, side_condition, require(analysis, range, symbol->operand_limits));
   range = apply(analysis, RANGE_MEET, range,
                 apply(analysis, RANGE_ADD, first, constant(analysis, RANGE_NATURAL)));
-  return apply(analysis, RANGE_ADD, range, doubt);
+  return apply(analysis, RANGE_ADD, range, side_condition);
 }
 
 Node range_at_header(Analysis *analysis, const Symbol *symbol) {
   const Guard *before = guard_of_block(analysis, shim_loop_header(symbol->loop));
-  if (symbol->kind == SYMBOL_SHRINKING) {
+  if (symbol->kind == SYMBOL_DIV_RECURRENCE) {
     Node first = bound(analysis, symbol->operands[0], before);
     return apply(analysis, RANGE_ADD, apply(analysis, RANGE_HULL, first, constant(analysis, RANGE_ZERO)),
                  require(analysis, first, symbol->operand_limits));
   }
-  Outcome tests = loop_tests(analysis, symbol->loop);
-  Node range = node_loose(&analysis->program, constant(analysis, symbol->limits));
+  Conjunction tests = exit_tests(analysis, symbol->loop);
+  Node range = node_unpredictable(&analysis->program, constant(analysis, symbol->limits));
   bool is_limited = false;
   FOR_EACH(test, tests.relations) {
     Limit limit;
@@ -137,40 +139,40 @@ Node range_at_header(Analysis *analysis, const Symbol *symbol) {
                   range_under_limit(analysis, symbol, limit, before));
     is_limited = true;
   }
-  outcome_free(&tests);
+  conjunction_free(&tests);
   return range;
 }
 
 // Such a limit may change, but a dropped read only makes it zero.
-static bool climbs_to_loaded_limit(Analysis *analysis, Relation test, Poly counter) {
-  bool climbs = test.kind == RELATION_NOT_NEGATIVE && counter->variable->kind == SYMBOL_COUNTER &&
+static bool counts_to_loaded_limit(Analysis *analysis, Relation test, Poly counter) {
+  bool counts = test.kind == RELATION_NOT_NEGATIVE && counter->variable->kind == SYMBOL_COUNTER &&
                 !counter->scale && counter->coefficient < 0;
   FOR_TERMS(term, without_wraps(analysis, test.value))
     if (term->variable && term->variable != counter->variable)
-      climbs &= !varies_in(analysis, poly_of_term(&analysis->algebra, term), counter->variable->loop) ||
+      counts &= !varies_in(analysis, poly_of_term(&analysis->algebra, term), counter->variable->loop) ||
                 (term->variable->kind == SYMBOL_OPAQUE && LLVMIsALoadInst(term->variable->value));
-  return climbs;
+  return counts;
 }
 
 // A faulty read could make a growing variable start at zero, or a rising one gain nothing.
-static bool is_sure_to_move(Analysis *analysis, const Symbol *symbol) {
-  if (symbol->kind != SYMBOL_RISING)
-    return symbol->kind != SYMBOL_GROWING || poly_is_uniform(symbol->operands[0]);
+static bool makes_progress(Analysis *analysis, const Symbol *symbol) {
+  if (symbol->kind != SYMBOL_ADD_RECURRENCE)
+    return symbol->kind != SYMBOL_MUL_RECURRENCE || poly_is_uniform(symbol->operands[0]);
   Node step = bound(analysis, symbol->operands[1], guard_of_block(analysis, shim_loop_header(symbol->loop)));
   return range_in_any_launch(&analysis->program, step).lo > 0;
 }
 
 bool is_counted_loop(Analysis *analysis, const Loop *loop) {
-  Outcome tests = loop_tests(analysis, loop);
+  Conjunction tests = exit_tests(analysis, loop);
   bool is_counted = false;
   FOR_EACH(test, tests.relations)
     FOR_TERMS(term, test->value) {
       Limit limit;
       const Symbol *symbol = term->variable;
       if (!symbol || symbol->loop != loop) continue;
-      is_counted |= symbol->kind == SYMBOL_SHRINKING || climbs_to_loaded_limit(analysis, *test, term) ||
-                    (is_sure_to_move(analysis, symbol) && read_limit(analysis, *test, symbol, &limit));
+      is_counted |= symbol->kind == SYMBOL_DIV_RECURRENCE || counts_to_loaded_limit(analysis, *test, term) ||
+                    (makes_progress(analysis, symbol) && read_limit(analysis, *test, symbol, &limit));
     }
-  outcome_free(&tests);
+  conjunction_free(&tests);
   return is_counted;
 }

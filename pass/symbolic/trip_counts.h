@@ -7,7 +7,7 @@
 Node range_at_header(Analysis *analysis, const Symbol *symbol);
 
 // Adds to a loop's test `i != end` that `i < end`, where `i` is sure to meet `end`.
-void sharpen_loop_test(Analysis *analysis, BasicBlock from, BasicBlock to, Outcome *outcome);
+void strengthen_exit_test(Analysis *analysis, BasicBlock from, BasicBlock to, Conjunction *facts);
 
 // Whether a test that every iteration passes steps toward a limit, whatever memory holds.
 bool is_counted_loop(Analysis *analysis, const Loop *loop);

@@ -33,39 +33,39 @@ static BasicBlock *order_of(const Flow *flow, Value function) {
   BasicBlock *pending = postorder(function);
   BasicBlock *order = NULL;
   Memo placed = NULL;
-  bool is_orderly = true;
+  bool is_reducible = true;
   while (arrlen(pending)) {
     BasicBlock block = arrpop(pending);
     Value terminator = LLVMGetBasicBlockTerminator(block);
     memo_add(&placed, KEY(block));
     arrput(order, block);
-    is_orderly &= !LLVMIsACallBrInst(terminator) && !LLVMIsAInvokeInst(terminator);
+    is_reducible &= !LLVMIsACallBrInst(terminator) && !LLVMIsAInvokeInst(terminator);
     for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); ++i) {
       BasicBlock next = LLVMGetSuccessor(terminator, i);
-      is_orderly &= !memo_has(&placed, KEY(next)) || shim_dominates(flow, next, block);
+      is_reducible &= !memo_has(&placed, KEY(next)) || shim_dominates(flow, next, block);
     }
   }
   FOR_INSTRUCTIONS(instruction, function)
-    is_orderly &= !callee_of(instruction) ||
-                  !attribute_at(callee_of(instruction), LLVMAttributeFunctionIndex, "returns_twice");
-  if (!is_orderly) arrfree(order);
+    is_reducible &= !callee_of(instruction) ||
+                    !attribute_at(callee_of(instruction), LLVMAttributeFunctionIndex, "returns_twice");
+  if (!is_reducible) arrfree(order);
   arrfree(pending);
   hmfree(placed);
   return order;
 }
 
-Body *body_of(Walk *walk, Value function) {
-  Body *body = memo_get(&walk->bodies_by_function, KEY(function));
+Body *body_of(HostAnalysis *host, Value function) {
+  Body *body = memo_get(&host->bodies_by_function, KEY(function));
   if (body) return body;
-  adopt_variable_names(walk->unit, function);
+  adopt_variable_names(host->unit, function);
   remove_all_markers(function);
-  shim_promote_variables(walk->unit->compiler->host_simplifier, function);
+  shim_promote_variables(host->unit->compiler->host_simplifier, function);
   body = calloc(1, sizeof *body);
   if (!body) abort();
   body->flow = shim_flow_create(function);
   if (!has_text_attribute(function, ARCHITECTURE_ATTRIBUTE)) body->order = order_of(body->flow, function);
-  memo_set(&walk->bodies_by_function, KEY(function), body);
-  arrput(walk->bodies, body);
+  memo_set(&host->bodies_by_function, KEY(function), body);
+  arrput(host->bodies, body);
   return body;
 }
 

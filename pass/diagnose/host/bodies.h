@@ -1,7 +1,7 @@
 // The host's functions, prepared for the walk when it first meets them.
 #pragma once
 
-#include "walk.h"
+#include "state.h"
 
 typedef struct Body {
   Flow *flow;
@@ -13,5 +13,5 @@ typedef struct Body {
   bool is_costly;
 } Body;
 
-Body *body_of(Walk *walk, Value function);
+Body *body_of(HostAnalysis *host, Value function);
 void body_destroy(Body *body);

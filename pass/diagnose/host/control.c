@@ -6,12 +6,12 @@
 #include "normalize/pointers.h"
 
 // Below the reserve of effort, loops are no longer unrolled and only the calls that matter are followed.
-enum { UNROLL_LIMIT = 130, CALL_DEPTH_LIMIT = 48, COSTLY_CALL = 10000, EFFORT_RESERVE = 300000 };
+enum { UNROLL_LIMIT = 130, CALL_DEPTH_LIMIT = 48, COSTLY_CALL = 10000, BUDGET_RESERVE = 300000 };
 
 typedef struct {
   BasicBlock key;
-  Paths value;
-} Arrival;
+  State value;
+} PendingState;
 
 // One pass over a loop's body or, with no loop, over a function's.
 typedef struct {
@@ -19,152 +19,157 @@ typedef struct {
   const Loop *loop;
   ptrdiff_t start; // Of its first block in the body's order.
   // A map of the paths that wait at a block. After the pass, those are left that repeat or leave the loop.
-  Arrival *waiting;
-  Known result;
-} Pass;
+  PendingState *pending;
+  AbstractValue result;
+} Traversal;
 
-static void paths_free(Paths *paths) {
-  arrfree(paths->memory);
-  arrfree(paths->phis);
+static void state_free(State *state) {
+  arrfree(state->memory);
+  arrfree(state->phis);
 }
 
-static void pass_free(Pass *pass) {
-  for (ptrdiff_t i = 0; i < hmlen(pass->waiting); ++i) paths_free(&pass->waiting[i].value);
-  hmfree(pass->waiting);
+static void traversal_free(Traversal *traversal) {
+  for (ptrdiff_t i = 0; i < hmlen(traversal->pending); ++i) state_free(&traversal->pending[i].value);
+  hmfree(traversal->pending);
 }
 
-static Paths duplicate_paths(const Paths *paths) {
-  Paths copy = {.memory = duplicate_memory(paths->memory), .share = paths->share};
-  FOR_EACH(phi, paths->phis) arrput(copy.phis, *phi);
+static State duplicate_state(const State *state) {
+  State copy = {.memory = duplicate_memory(state->memory), .frequency = state->frequency};
+  FOR_EACH(phi, state->phis) arrput(copy.phis, *phi);
   return copy;
 }
 
 // Returns whether less is known than before. It takes `other` over.
-static bool join_paths(Walk *walk, Paths *paths, BasicBlock block, Paths other) {
-  bool has_changed = join_memory(&walk->objects, &paths->memory, other.memory);
+static bool join_state(HostAnalysis *host, State *state, BasicBlock block, State other) {
+  bool has_changed = join_memory(&host->objects, &state->memory, other.memory);
   Value phi = block ? LLVMGetFirstInstruction(block) : NULL;
-  for (ptrdiff_t i = 0; i < arrlen(paths->phis); ++i, phi = LLVMGetNextInstruction(phi)) {
-    if (known_equals(paths->phis[i], other.phis[i])) continue;
-    escape(&walk->objects, paths->phis[i]);
-    escape(&walk->objects, other.phis[i]);
-    has_changed |= !known_equals(paths->phis[i], unknown(LLVMTypeOf(phi)));
-    paths->phis[i] = unknown(LLVMTypeOf(phi));
+  for (ptrdiff_t i = 0; i < arrlen(state->phis); ++i, phi = LLVMGetNextInstruction(phi)) {
+    if (abstract_equals(state->phis[i], other.phis[i])) continue;
+    escape(&host->objects, state->phis[i]);
+    escape(&host->objects, other.phis[i]);
+    has_changed |= !abstract_equals(state->phis[i], abstract_top(LLVMTypeOf(phi)));
+    state->phis[i] = abstract_top(LLVMTypeOf(phi));
   }
-  paths->share += other.share;
-  paths_free(&other);
+  state->frequency += other.frequency;
+  state_free(&other);
   return has_changed;
 }
 
 // The paths that return wait at no block.
-static void arrive(Walk *walk, Pass *pass, BasicBlock block, Paths paths) {
-  Arrival *earlier = hmgetp_null(pass->waiting, block);
+static void propagate(HostAnalysis *host, Traversal *traversal, BasicBlock block, State state) {
+  PendingState *earlier = hmgetp_null(traversal->pending, block);
   if (earlier)
-    join_paths(walk, &earlier->value, block, paths);
+    join_state(host, &earlier->value, block, state);
   else
-    hmput(pass->waiting, block, paths);
+    hmput(traversal->pending, block, state);
 }
 
-static bool take_waiting(Pass *pass, BasicBlock block, Paths *paths) {
-  Arrival *arrival = hmgetp_null(pass->waiting, block);
-  if (arrival) *paths = arrival->value;
-  return arrival && hmdel(pass->waiting, block);
+static bool take_pending(Traversal *traversal, BasicBlock block, State *state) {
+  PendingState *entry = hmgetp_null(traversal->pending, block);
+  if (entry) *state = entry->value;
+  return entry && hmdel(traversal->pending, block);
 }
 
-static Known incoming(Walk *walk, Value phi, BasicBlock from) {
+static AbstractValue incoming(HostAnalysis *host, Value phi, BasicBlock from) {
   unsigned i = 0;
   while (LLVMGetIncomingBlock(phi, i) != from) ++i;
-  return host_value(&walk->evaluator, LLVMGetIncomingValue(phi, i));
+  return host_value(&host->evaluator, LLVMGetIncomingValue(phi, i));
 }
 
-static void leave_block(Walk *walk, Pass *pass, BasicBlock block, Paths paths) {
+static void leave_block(HostAnalysis *host, Traversal *traversal, BasicBlock block, State state) {
   Value terminator = LLVMGetBasicBlockTerminator(block);
   if (LLVMIsAReturnInst(terminator)) {
-    Known result = LLVMGetNumOperands(terminator) ? argument_of(walk, terminator, 0) : known_number(0);
-    if (hmgeti(pass->waiting, NULL) >= 0) {
-      escape(&walk->objects, pass->result);
-      escape(&walk->objects, result);
-      result = unknown(walk->unit->pointer);
+    AbstractValue result =
+        LLVMGetNumOperands(terminator) ? argument_of(host, terminator, 0) : abstract_number(0);
+    if (hmgeti(traversal->pending, NULL) >= 0) {
+      escape(&host->objects, traversal->result);
+      escape(&host->objects, result);
+      result = abstract_top(host->unit->pointer);
     }
-    pass->result = result;
-    arrive(walk, pass, NULL, paths);
+    traversal->result = result;
+    propagate(host, traversal, NULL, state);
     return;
   }
-  BasicBlock *ways = NULL;
+  BasicBlock *successors = NULL;
   for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); ++i)
-    if (may_take(&walk->evaluator, terminator, i)) arrput(ways, LLVMGetSuccessor(terminator, i));
-  if (!ways) paths_free(&paths);
-  FOR_EACH(way, ways) {
-    Paths next = way == &arrlast(ways) ? paths : duplicate_paths(&paths);
-    next.share /= (double)arrlen(ways);
-    for (Value phi = LLVMGetFirstInstruction(*way); LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi))
-      arrput(next.phis, incoming(walk, phi, block));
-    arrive(walk, pass, *way, next);
+    if (may_take(&host->evaluator, terminator, i)) arrput(successors, LLVMGetSuccessor(terminator, i));
+  if (!successors) state_free(&state);
+  FOR_EACH(successor, successors) {
+    State next = successor == &arrlast(successors) ? state : duplicate_state(&state);
+    next.frequency /= (double)arrlen(successors);
+    for (Value phi = LLVMGetFirstInstruction(*successor); LLVMIsAPHINode(phi);
+         phi = LLVMGetNextInstruction(phi))
+      arrput(next.phis, incoming(host, phi, block));
+    propagate(host, traversal, *successor, next);
   }
-  arrfree(ways);
+  arrfree(successors);
 }
 
-static bool run_call(Walk *walk, Paths *paths, Value call, Known *result);
+static bool run_call(HostAnalysis *host, State *state, Value call, AbstractValue *result);
 
-static void run_block(Walk *walk, Pass *pass, BasicBlock block, Paths paths) {
+static void run_block(HostAnalysis *host, Traversal *traversal, BasicBlock block, State state) {
   Value instruction = LLVMGetFirstInstruction(block);
-  for (ptrdiff_t i = 0; i < arrlen(paths.phis); ++i, instruction = LLVMGetNextInstruction(instruction))
-    hmput(walk->values, instruction, paths.phis[i]);
-  arrfree(paths.phis);
-  bool goes_on = --walk->effort > 0;
+  for (ptrdiff_t i = 0; i < arrlen(state.phis); ++i, instruction = LLVMGetNextInstruction(instruction))
+    hmput(host->values, instruction, state.phis[i]);
+  arrfree(state.phis);
+  bool goes_on = --host->budget > 0;
   for (; goes_on && !LLVMIsATerminatorInst(instruction); instruction = LLVMGetNextInstruction(instruction)) {
-    Known result = {0};
-    --walk->effort;
+    AbstractValue result = {0};
+    --host->budget;
     if (LLVMIsACallInst(instruction))
-      goes_on = run_call(walk, &paths, instruction, &result);
+      goes_on = run_call(host, &state, instruction, &result);
     else
-      result = run_instruction(walk, &paths, instruction);
-    hmput(walk->values, instruction, result);
+      result = run_instruction(host, &state, instruction);
+    hmput(host->values, instruction, result);
   }
-  if (goes_on && walk->effort > 0)
-    leave_block(walk, pass, block, paths);
+  if (goes_on && host->budget > 0)
+    leave_block(host, traversal, block, state);
   else
-    paths_free(&paths);
+    state_free(&state);
 }
 
-static void run_loop(Walk *walk, Pass *outer, Pass pass, Paths entry);
+static void run_loop(HostAnalysis *host, Traversal *outer, Traversal traversal, State entry);
 
 // Takes `entry` over. Once the effort is spent, paths are missing, and so nothing may go on.
-static Pass run_pass(Walk *walk, Pass pass, Paths entry) {
-  const Flow *flow = pass.body->flow;
-  run_block(walk, &pass, pass.body->order[pass.start], entry);
-  for (ptrdiff_t at = pass.start + 1; at < arrlen(pass.body->order) && hmlen(pass.waiting); ++at) {
-    BasicBlock block = pass.body->order[at];
-    Paths paths;
-    if ((pass.loop && !shim_loop_contains(pass.loop, block)) || !take_waiting(&pass, block, &paths)) continue;
+static Traversal traverse(HostAnalysis *host, Traversal traversal, State entry) {
+  const Flow *flow = traversal.body->flow;
+  run_block(host, &traversal, traversal.body->order[traversal.start], entry);
+  for (ptrdiff_t at = traversal.start + 1; at < arrlen(traversal.body->order) && hmlen(traversal.pending);
+       ++at) {
+    BasicBlock block = traversal.body->order[at];
+    State state;
+    if ((traversal.loop && !shim_loop_contains(traversal.loop, block)) ||
+        !take_pending(&traversal, block, &state))
+      continue;
     const Loop *loop = shim_loop_of(flow, block);
-    if (loop == pass.loop)
-      run_block(walk, &pass, block, paths);
+    if (loop == traversal.loop)
+      run_block(host, &traversal, block, state);
     else
-      run_loop(walk, &pass, (Pass){.body = pass.body, .loop = loop, .start = at}, paths);
+      run_loop(host, &traversal, (Traversal){.body = traversal.body, .loop = loop, .start = at}, state);
   }
-  return pass;
+  return traversal;
 }
 
 // Runs the iterations one by one, as long as it is certain whether each is the last. Returns the last.
-static bool unroll(Walk *walk, Pass *pass, Paths paths) {
-  BasicBlock header = shim_loop_header(pass->loop);
-  if (!walk->unrollings++) paths.share = 1;
+static bool unroll(HostAnalysis *host, Traversal *traversal, State state) {
+  BasicBlock header = shim_loop_header(traversal->loop);
+  if (!host->open_unrollings++) state.frequency = 1;
   bool has_ended = false;
   bool goes_on = true;
   for (int count = 1; goes_on; ++count) {
-    double share = paths.share;
-    Pass iteration = run_pass(walk, *pass, paths);
-    has_ended = !take_waiting(&iteration, header, &paths);
-    goes_on = !has_ended && is_whole_share(paths.share, share) && walk->effort > EFFORT_RESERVE;
-    if (count == UNROLL_LIMIT && goes_on) memo_add(&pass->body->long_loops, KEY(pass->loop));
+    double frequency = state.frequency;
+    Traversal iteration = traverse(host, *traversal, state);
+    has_ended = !take_pending(&iteration, header, &state);
+    goes_on = !has_ended && keeps_frequency(state.frequency, frequency) && host->budget > BUDGET_RESERVE;
+    if (count == UNROLL_LIMIT && goes_on) memo_add(&traversal->body->long_loops, KEY(traversal->loop));
     goes_on &= count < UNROLL_LIMIT;
     if (has_ended)
-      *pass = iteration;
+      *traversal = iteration;
     else
-      pass_free(&iteration);
+      traversal_free(&iteration);
   }
-  if (!has_ended) paths_free(&paths);
-  --walk->unrollings;
+  if (!has_ended) state_free(&state);
+  --host->open_unrollings;
   return has_ended;
 }
 
@@ -175,131 +180,133 @@ static bool has_older_escape(const HostObjects *objects, size_t since, unsigned 
 }
 
 // Finds what holds in every iteration, and returns a pass that started from that.
-static Pass generalise(Walk *walk, Pass pass, Paths invariant) {
-  double share = invariant.share;
-  unsigned first_new_id = arrlenu(walk->objects.all);
-  bool had_withheld = walk->has_withheld;
-  Pass last = {0};
-  ++walk->rehearsals;
+static Traversal run_to_fixed_point(HostAnalysis *host, Traversal traversal, State invariant) {
+  double frequency = invariant.frequency;
+  unsigned first_new_id = arrlenu(host->objects.all);
+  bool had_skipped_report = host->has_skipped_report;
+  Traversal last = {0};
+  ++host->open_fixed_points;
   for (bool has_changed = true; has_changed;) {
-    size_t escapes = arrlenu(walk->objects.escaped);
-    Paths again;
-    pass_free(&last);
-    walk->has_withheld = false;
-    last = run_pass(walk, pass, duplicate_paths(&invariant));
-    if (!take_waiting(&last, shim_loop_header(pass.loop), &again)) break;
-    has_changed = join_paths(walk, &invariant, shim_loop_header(pass.loop), again) ||
-                  has_older_escape(&walk->objects, escapes, first_new_id);
-    invariant.share = share;
+    size_t escapes = arrlenu(host->objects.escaped);
+    State again;
+    traversal_free(&last);
+    host->has_skipped_report = false;
+    last = traverse(host, traversal, duplicate_state(&invariant));
+    if (!take_pending(&last, shim_loop_header(traversal.loop), &again)) break;
+    has_changed = join_state(host, &invariant, shim_loop_header(traversal.loop), again) ||
+                  has_older_escape(&host->objects, escapes, first_new_id);
+    invariant.frequency = frequency;
   }
-  if (!--walk->rehearsals && walk->has_withheld) {
-    pass_free(&last);
-    walk->has_withheld = false;
-    last = run_pass(walk, pass, duplicate_paths(&invariant));
-    Paths again;
-    if (take_waiting(&last, shim_loop_header(pass.loop), &again)) paths_free(&again);
+  if (!--host->open_fixed_points && host->has_skipped_report) {
+    traversal_free(&last);
+    host->has_skipped_report = false;
+    last = traverse(host, traversal, duplicate_state(&invariant));
+    State again;
+    if (take_pending(&last, shim_loop_header(traversal.loop), &again)) state_free(&again);
   }
-  walk->has_withheld |= had_withheld;
-  paths_free(&invariant);
+  host->has_skipped_report |= had_skipped_report;
+  state_free(&invariant);
   return last;
 }
 
-static void run_loop(Walk *walk, Pass *outer, Pass pass, Paths entry) {
-  double share = entry.share;
-  bool had_withheld = walk->has_withheld;
-  Pass last = pass;
-  walk->has_withheld = false;
-  bool is_unrolled = !walk->rehearsals && !memo_has(&pass.body->long_loops, KEY(pass.loop)) &&
-                     unroll(walk, &last, duplicate_paths(&entry));
-  if (is_unrolled && !walk->has_withheld) {
-    paths_free(&entry);
+static void run_loop(HostAnalysis *host, Traversal *outer, Traversal traversal, State entry) {
+  double frequency = entry.frequency;
+  bool had_skipped_report = host->has_skipped_report;
+  Traversal last = traversal;
+  host->has_skipped_report = false;
+  bool is_unrolled = !host->open_fixed_points &&
+                     !memo_has(&traversal.body->long_loops, KEY(traversal.loop)) &&
+                     unroll(host, &last, duplicate_state(&entry));
+  if (is_unrolled && !host->has_skipped_report) {
+    state_free(&entry);
   } else {
-    pass_free(&last);
-    walk->has_withheld = false;
-    last = generalise(walk, pass, entry);
+    traversal_free(&last);
+    host->has_skipped_report = false;
+    last = run_to_fixed_point(host, traversal, entry);
   }
-  walk->has_withheld |= had_withheld;
+  host->has_skipped_report |= had_skipped_report;
   // Every path that enters is taken to leave.
   double total = 0;
-  for (ptrdiff_t i = 0; i < hmlen(last.waiting); ++i) total += last.waiting[i].value.share;
-  for (ptrdiff_t i = 0; i < hmlen(last.waiting); ++i) {
-    if (total > 0) last.waiting[i].value.share *= share / total;
-    arrive(walk, outer, last.waiting[i].key, last.waiting[i].value);
+  for (ptrdiff_t i = 0; i < hmlen(last.pending); ++i) total += last.pending[i].value.frequency;
+  for (ptrdiff_t i = 0; i < hmlen(last.pending); ++i) {
+    if (total > 0) last.pending[i].value.frequency *= frequency / total;
+    propagate(host, outer, last.pending[i].key, last.pending[i].value);
   }
-  hmfree(last.waiting);
+  hmfree(last.pending);
 }
 
 // Returns whether the function returns.
-static bool run_body(Walk *walk, Body *body, Activation activation, Paths *paths, Known *result) {
-  Activation *caller = walk->activation;
-  double share = paths->share;
-  walk->activation = &activation;
+static bool run_body(HostAnalysis *host, Body *body, Activation activation, State *state,
+                     AbstractValue *result) {
+  Activation *caller = host->activation;
+  double frequency = state->frequency;
+  host->activation = &activation;
   body->is_active = true;
-  Pass pass = run_pass(walk, (Pass){.body = body}, *paths);
+  Traversal traversal = traverse(host, (Traversal){.body = body}, *state);
   body->is_active = false;
-  walk->activation = caller;
-  *paths = (Paths){0};
-  bool returns = take_waiting(&pass, NULL, paths);
-  paths->share = share;
-  *result = pass.result;
-  pass_free(&pass);
+  host->activation = caller;
+  *state = (State){0};
+  bool returns = take_pending(&traversal, NULL, state);
+  state->frequency = frequency;
+  *result = traversal.result;
+  traversal_free(&traversal);
   return returns;
 }
 
 static bool is_changed_copy(Value parameter) { return by_value_type(parameter) && !is_only_read(parameter); }
 
-static int64_t copy_size(const Walk *walk, Value parameter) {
-  return (int64_t)LLVMABISizeOfType(walk->unit->layout, by_value_type(parameter));
+static int64_t copy_size(const HostAnalysis *host, Value parameter) {
+  return (int64_t)LLVMABISizeOfType(host->unit->layout, by_value_type(parameter));
 }
 
-static bool follow_call(Walk *walk, Paths *paths, Value call, Value callee, Known *result) {
-  Body *body = body_of(walk, callee);
-  unsigned first_local = arrlenu(walk->objects.all);
-  long effort = walk->effort;
+static bool follow_call(HostAnalysis *host, State *state, Value call, Value callee, AbstractValue *result) {
+  Body *body = body_of(host, callee);
+  unsigned first_local = arrlenu(host->objects.all);
+  long budget = host->budget;
   for (unsigned i = 0; i < LLVMCountParams(callee); ++i) {
     Value parameter = LLVMGetParam(callee, i);
-    Known argument = argument_of(walk, call, i);
+    AbstractValue argument = argument_of(host, call, i);
     if (is_changed_copy(parameter)) {
       // For a class with a destructor, the host would pass the caller's own object.
-      Known original = argument;
-      argument = local_copy(walk, paths, original, copy_size(walk, parameter));
-      clobber(&walk->objects, &paths->memory, original, copy_size(walk, parameter));
+      AbstractValue original = argument;
+      argument = local_copy(host, state, original, copy_size(host, parameter));
+      clobber(&host->objects, &state->memory, original, copy_size(host, parameter));
     }
-    hmput(walk->values, parameter, argument);
+    hmput(host->values, parameter, argument);
   }
-  Activation activation = {.stack = stack_at(walk, call), .depth = walk->activation->depth + 1};
-  if (!run_body(walk, body, activation, paths, result)) return false;
-  forget_locals(&paths->memory, first_local, object_of(*result));
-  body->is_costly |= effort - walk->effort > COSTLY_CALL;
+  Activation activation = {.stack = stack_at(host, call), .depth = host->activation->depth + 1};
+  if (!run_body(host, body, activation, state, result)) return false;
+  forget_locals(&state->memory, first_local, object_of(*result));
+  body->is_costly |= budget - host->budget > COSTLY_CALL;
   return true;
 }
 
-static bool is_worth_following(Walk *walk, Value callee) {
+static bool is_worth_following(HostAnalysis *host, Value callee) {
   if (LLVMIsDeclaration(callee) || LLVMGetLinkage(callee) == LLVMWeakAnyLinkage) return false;
-  const Body *body = body_of(walk, callee);
-  bool matters = memo_has(&walk->leads_to_cuda, KEY(callee));
-  bool can_follow = body->order && !body->is_active && walk->activation->depth < CALL_DEPTH_LIMIT;
-  if (matters && !can_follow) arrput(walk->unfollowed, callee);
-  return can_follow && (matters || (!body->is_costly && walk->effort > EFFORT_RESERVE));
+  const Body *body = body_of(host, callee);
+  bool matters = memo_has(&host->leads_to_cuda, KEY(callee));
+  bool can_follow = body->order && !body->is_active && host->activation->depth < CALL_DEPTH_LIMIT;
+  if (matters && !can_follow) arrput(host->entry_points, callee);
+  return can_follow && (matters || (!body->is_costly && host->budget > BUDGET_RESERVE));
 }
 
 // Returns whether the call returns.
-static bool run_call(Walk *walk, Paths *paths, Value call, Known *result) {
-  const HostObject *target = object_of(host_value(&walk->evaluator, LLVMGetCalledValue(call)));
+static bool run_call(HostAnalysis *host, State *state, Value call, AbstractValue *result) {
+  const HostObject *target = object_of(host_value(&host->evaluator, LLVMGetCalledValue(call)));
   Value callee = target && target->origin ? LLVMIsAFunction(target->origin) : NULL;
   if (callee && LLVMGlobalGetValueType(callee) != LLVMGetCalledFunctionType(call)) callee = NULL;
-  if (callee && run_known_call(walk, paths, call, callee, result)) return true;
-  if (callee && is_worth_following(walk, callee)) return follow_call(walk, paths, call, callee, result);
-  *result = run_opaque_call(walk, paths, call, callee);
+  if (callee && run_modelled_call(host, state, call, callee, result)) return true;
+  if (callee && is_worth_following(host, callee)) return follow_call(host, state, call, callee, result);
+  *result = run_opaque_call(host, state, call, callee);
   return true;
 }
 
-void run_from(Walk *walk, Value function, Memory memory) {
-  Body *body = body_of(walk, function);
-  Paths paths = {.memory = memory, .share = 1};
-  Known result;
+void run_from(HostAnalysis *host, Value function, Memory memory) {
+  Body *body = body_of(host, function);
+  State state = {.memory = memory, .frequency = 1};
+  AbstractValue result;
   for (Value parameter = LLVMGetFirstParam(function); parameter; parameter = LLVMGetNextParam(parameter))
-    hmput(walk->values, parameter, unknown(LLVMTypeOf(parameter)));
-  if (body->order) run_body(walk, body, (Activation){0}, &paths, &result);
-  paths_free(&paths);
+    hmput(host->values, parameter, abstract_top(LLVMTypeOf(parameter)));
+  if (body->order) run_body(host, body, (Activation){0}, &state, &result);
+  state_free(&state);
 }

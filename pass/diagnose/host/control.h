@@ -1,7 +1,7 @@
 // Leads the walk through branches, loops and calls.
 #pragma once
 
-#include "walk.h"
+#include "state.h"
 
 // Runs a function whose caller is not known. It takes `memory` over.
-void run_from(Walk *walk, Value function, Memory memory);
+void run_from(HostAnalysis *host, Value function, Memory memory);

@@ -1,7 +1,7 @@
 // What the calls that allocate, copy, free and launch do, and when they are faults.
 #pragma once
 
-#include "walk.h"
+#include "state.h"
 
 // Whether `function` is a kernel, or one of those CUDA functions.
 bool is_cuda_function(Value function);
@@ -9,7 +9,7 @@ bool is_cuda_function(Value function);
 bool is_cuda_allocation(Value value);
 
 // Returns false if nothing is known of `callee`. It knows the host's allocators too.
-bool run_known_call(Walk *walk, Paths *paths, Value call, Value callee, Known *result);
+bool run_modelled_call(HostAnalysis *host, State *state, Value call, Value callee, AbstractValue *result);
 
 // The object of a known pointer, as a finding describes it.
-Pointee pointee_of(Walk *walk, const Paths *paths, Known pointer);
+Pointee pointee_of(HostAnalysis *host, const State *state, AbstractValue pointer);

@@ -1,11 +1,11 @@
 // Records the launches that the walk meets.
 #pragma once
 
-#include "walk.h"
+#include "state.h"
 
 // `kernel<<<...>>>(...)` is a call that configures, and then a call to the kernel.
-void configure_launch(Walk *walk, Paths *paths, Value call);
-void launch_configured_kernel(Walk *walk, Paths *paths, Value call, Value kernel);
+void configure_launch(HostAnalysis *host, State *state, Value call);
+void launch_configured_kernel(HostAnalysis *host, State *state, Value call, Value kernel);
 
 // cudaLaunchKernel and its like. With `has_configuration`, the call starts with a cudaLaunchConfig_t.
-void launch_by_address(Walk *walk, Paths *paths, Value call, bool has_configuration);
+void launch_by_address(HostAnalysis *host, State *state, Value call, bool has_configuration);

@@ -6,7 +6,7 @@
 // Past this many, stores are forgotten, which keeps branches cheap.
 enum { CELL_LIMIT = 1024 };
 
-static const Known anything = {NULL, {INT64_MIN, INT64_MAX}};
+static const AbstractValue anything = {NULL, {INT64_MIN, INT64_MAX}};
 
 HostObject *new_object(HostObjects *objects, HostObjectKind kind, Value origin, int64_t size) {
   HostObject *object = malloc(sizeof *object);
@@ -32,7 +32,7 @@ static bool is_own_code(Value constant) {
          !LLVMIsDeclaration(constant); // A table of virtual functions.
 }
 
-void escape(HostObjects *objects, Known value) {
+void escape(HostObjects *objects, AbstractValue value) {
   HostObject *object = object_of(value);
   if (object && object->kind == HOST_CONSTANT) objects->has_callbacks |= is_own_code(object->origin);
   if (!object || object->has_escaped || object->kind == HOST_CONSTANT || object->kind == HOST_BLOCK) return;
@@ -41,7 +41,7 @@ void escape(HostObjects *objects, Known value) {
 }
 
 // The one cell of a block says where it was freed.
-static void lose(HostObjects *objects, const Cell *cell) {
+static void escape_cell(HostObjects *objects, const Cell *cell) {
   if (cell->object->kind != HOST_BLOCK) escape(objects, cell->value);
 }
 
@@ -63,7 +63,7 @@ static bool starts_before(Memory memory, size_t at, const HostObject *object, in
   return at < arrlenu(memory) && memory[at].object == object && memory[at].offset < end;
 }
 
-static bool is_exact(Known pointer, int64_t size) {
+static bool is_exact(AbstractValue pointer, int64_t size) {
   const int64_t limit = INT64_C(1) << 48;
   return pointer.base && object_of(pointer)->kind != HOST_BLOCK && range_is_single(pointer.range) &&
          range_contains((Range){0, limit}, pointer.range) && size >= 0 && size < limit;
@@ -73,7 +73,7 @@ static Memory contents(Memory memory, const HostObject *object) {
   return object->kind == HOST_CONSTANT ? object->initial : memory;
 }
 
-Memory cells_within(Memory memory, Known pointer, int64_t size) {
+Memory cells_within(Memory memory, AbstractValue pointer, int64_t size) {
   if (!is_exact(pointer, size)) return NULL;
   HostObject *object = object_of(pointer);
   int64_t start = pointer.range.lo;
@@ -84,21 +84,21 @@ Memory cells_within(Memory memory, Known pointer, int64_t size) {
     Cell cell = memory[at];
     Range common =
         range_apply(RANGE_MEET, (Range){cell.offset, cell.offset + cell.size}, (Range){start, end});
-    if (common.hi - common.lo == cell.size || known_equals(cell.value, known_number(0)))
+    if (common.hi - common.lo == cell.size || abstract_equals(cell.value, abstract_number(0)))
       arrput(cells, ((Cell){object, common.lo, common.hi - common.lo, cell.value}));
   }
   return cells;
 }
 
 // An inexact read may yield any of the pointers that the object holds.
-static void lose_contents(HostObjects *objects, Memory memory, Known pointer) {
+static void escape_contents(HostObjects *objects, Memory memory, AbstractValue pointer) {
   HostObject *object = object_of(pointer);
   if (!object) return;
   for (size_t at = find(memory, object, INT64_MIN); starts_before(memory, at, object, INT64_MAX); ++at)
-    lose(objects, &memory[at]);
+    escape_cell(objects, &memory[at]);
 }
 
-static Known assemble_bytes(Memory memory, const HostObject *object, int64_t start, int64_t size) {
+static AbstractValue assemble_bytes(Memory memory, const HostObject *object, int64_t start, int64_t size) {
   uint64_t bits = 0;
   for (int64_t offset = start + size - 1; offset >= start; --offset) {
     size_t at = find(memory, object, offset);
@@ -107,13 +107,13 @@ static Known assemble_bytes(Memory memory, const HostObject *object, int64_t sta
     int64_t position = offset - memory[at].offset; // Only a run of zeros is longer than a number.
     bits = bits << 8 | (position < 8 ? (uint64_t)memory[at].value.range.lo >> 8 * position & 0xff : 0);
   }
-  return known_number((int64_t)(bits << (64 - 8 * size)) >> (64 - 8 * size));
+  return abstract_number((int64_t)(bits << (64 - 8 * size)) >> (64 - 8 * size));
 }
 
-Known read_memory(HostObjects *objects, Memory memory, Known pointer, int64_t size) {
+AbstractValue read_memory(HostObjects *objects, Memory memory, AbstractValue pointer, int64_t size) {
   HostObject *object = object_of(pointer);
   if (!is_exact(pointer, size) || !size || size > 8) {
-    lose_contents(objects, memory, pointer);
+    escape_contents(objects, memory, pointer);
     return anything;
   }
   memory = contents(memory, object);
@@ -135,27 +135,28 @@ static void erase(HostObjects *objects, Memory *memory, HostObject *object, int6
     Cell cell = (*memory)[at];
     int64_t cell_end = cell.offset + cell.size;
     arrdel(*memory, at);
-    if (cell.offset < start || cell_end > end) lose(objects, &cell);
-    if (!known_equals(cell.value, known_number(0))) continue;
+    if (cell.offset < start || cell_end > end) escape_cell(objects, &cell);
+    if (!abstract_equals(cell.value, abstract_number(0))) continue;
     if (cell_end > end) insert(memory, (Cell){object, end, cell_end - end, cell.value});
     if (cell.offset < start)
       insert(memory, (Cell){object, cell.offset, start - cell.offset, cell.value}), ++at;
   }
 }
 
-void clobber(HostObjects *objects, Memory *memory, Known pointer, int64_t size) {
+void clobber(HostObjects *objects, Memory *memory, AbstractValue pointer, int64_t size) {
   HostObject *object = object_of(pointer);
   if (!object) {
     forget_escaped(objects, memory, false);
   } else if (is_exact(pointer, size)) {
     erase(objects, memory, object, pointer.range.lo, pointer.range.lo + size);
   } else if (object->kind != HOST_BLOCK) {
-    lose_contents(objects, *memory, pointer);
+    escape_contents(objects, *memory, pointer);
     erase(objects, memory, object, INT64_MIN, INT64_MAX);
   }
 }
 
-void write_memory(HostObjects *objects, Memory *memory, Known pointer, int64_t size, Known value) {
+void write_memory(HostObjects *objects, Memory *memory, AbstractValue pointer, int64_t size,
+                  AbstractValue value) {
   clobber(objects, memory, pointer, size);
   if (is_exact(pointer, size) && size && arrlen(*memory) < CELL_LIMIT &&
       (value.base || range_is_single(value.range)))
@@ -164,9 +165,9 @@ void write_memory(HostObjects *objects, Memory *memory, Known pointer, int64_t s
     escape(objects, value);
 }
 
-void copy_memory(HostObjects *objects, Memory *memory, Known to, Known from, int64_t size) {
+void copy_memory(HostObjects *objects, Memory *memory, AbstractValue to, AbstractValue from, int64_t size) {
   Memory cells = cells_within(*memory, from, size);
-  if (!is_exact(from, size)) lose_contents(objects, *memory, from);
+  if (!is_exact(from, size)) escape_contents(objects, *memory, from);
   clobber(objects, memory, to, size);
   FOR_EACH(cell, cells)
     write_memory(objects, memory, moved(to, cell->offset - from.range.lo), cell->size, cell->value);
@@ -179,7 +180,7 @@ void forget_escaped(HostObjects *objects, Memory *memory, bool with_globals) {
     size_t kept = 0;
     FOR_EACH(cell, *memory) {
       if (cell->object->has_escaped || (with_globals && cell->object->kind == HOST_GLOBAL))
-        lose(objects, cell);
+        escape_cell(objects, cell);
       else
         (*memory)[kept++] = *cell;
     }
@@ -196,7 +197,7 @@ void forget_locals(Memory *memory, unsigned first_id, const HostObject *kept) {
 }
 
 void mark_released(Memory *memory, HostObject *block, const Stack *release) {
-  if (arrlen(*memory) < CELL_LIMIT) insert(memory, (Cell){block, 0, 1, known_address(release)});
+  if (arrlen(*memory) < CELL_LIMIT) insert(memory, (Cell){block, 0, 1, abstract_address(release)});
 }
 
 const Stack *release_of(Memory memory, HostObject *block) {
@@ -214,19 +215,19 @@ static bool holds(Memory memory, const Cell *cell) {
   size_t at = find(memory, cell->object, cell->offset);
   return starts_before(memory, at, cell->object, cell->offset + 1) && memory[at].offset == cell->offset &&
          memory[at].size == cell->size &&
-         (cell->object->kind == HOST_BLOCK || known_equals(memory[at].value, cell->value));
+         (cell->object->kind == HOST_BLOCK || abstract_equals(memory[at].value, cell->value));
 }
 
 bool join_memory(HostObjects *objects, Memory *memory, Memory other) {
   size_t before = arrlenu(*memory);
   size_t kept = 0;
   FOR_EACH(cell, other)
-    if (cell->value.base && !holds(*memory, cell)) lose(objects, cell);
+    if (cell->value.base && !holds(*memory, cell)) escape_cell(objects, cell);
   FOR_EACH(cell, *memory) {
     if (holds(other, cell))
       (*memory)[kept++] = *cell;
     else
-      lose(objects, cell);
+      escape_cell(objects, cell);
   }
   arrsetlen(*memory, kept);
   return kept < before;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "diagnose/finding.h"
-#include "diagnose/known.h"
+#include "diagnose/intervals.h"
 
 typedef struct Cell *Memory; // A sorted array. Null knows nothing.
 
@@ -29,7 +29,7 @@ typedef struct {
 typedef struct Cell {
   HostObject *object;
   int64_t offset, size;
-  Known value;
+  AbstractValue value;
 } Cell;
 
 // Owns the objects. A zeroed one is empty.
@@ -40,21 +40,22 @@ typedef struct {
 
 HostObject *new_object(HostObjects *objects, HostObjectKind kind, Value origin, int64_t size);
 void objects_destroy(HostObjects *objects);
-static inline HostObject *object_of(Known pointer) { return (HostObject *)pointer.base; }
-static inline Known moved(Known pointer, int64_t distance) {
-  return (Known){pointer.base, range_apply(RANGE_ADD, pointer.range, range_of(distance))};
+static inline HostObject *object_of(AbstractValue pointer) { return (HostObject *)pointer.base; }
+static inline AbstractValue moved(AbstractValue pointer, int64_t distance) {
+  return (AbstractValue){pointer.base, range_apply(RANGE_ADD, pointer.range, range_of(distance))};
 }
 
-void escape(HostObjects *objects, Known value);
+void escape(HostObjects *objects, AbstractValue value);
 
 // A number of `size` bytes, or a pointer. RANGE_ALL if it is not known.
-Known read_memory(HostObjects *objects, Memory memory, Known pointer, int64_t size);
-void write_memory(HostObjects *objects, Memory *memory, Known pointer, int64_t size, Known value);
+AbstractValue read_memory(HostObjects *objects, Memory memory, AbstractValue pointer, int64_t size);
+void write_memory(HostObjects *objects, Memory *memory, AbstractValue pointer, int64_t size,
+                  AbstractValue value);
 // `size` may be UNKNOWN_SIZE in these two.
-void copy_memory(HostObjects *objects, Memory *memory, Known to, Known from, int64_t size);
-void clobber(HostObjects *objects, Memory *memory, Known pointer, int64_t size);
+void copy_memory(HostObjects *objects, Memory *memory, AbstractValue to, AbstractValue from, int64_t size);
+void clobber(HostObjects *objects, Memory *memory, AbstractValue pointer, int64_t size);
 // A new array of the cells within `size` bytes from `pointer`.
-Memory cells_within(Memory memory, Known pointer, int64_t size);
+Memory cells_within(Memory memory, AbstractValue pointer, int64_t size);
 
 // Forgets what code that is not followed can change.
 void forget_escaped(HostObjects *objects, Memory *memory, bool with_globals);

@@ -1,4 +1,4 @@
-#include "every_time.h"
+#include "must_fault.h"
 
 #include "contents.h"
 #include "normalize/pointers.h"
@@ -34,11 +34,11 @@ static Value end_of_life(const Analysis *analysis, Value root, Value marker) {
   return found;
 }
 
-static bool outlives(Setting *setting, const Access *access, Finding *finding, Stack *release) {
+static bool outlives(Environment *env, const Access *access, Finding *finding, Stack *release) {
   Value stored = just_stored(access->object.root);
-  Value root = stored ? single_root(setting->analysis->roots, stored) : access->object.root;
-  Value end = root ? end_of_life(setting->analysis, root, access->marker) : NULL;
-  if (!end || !find_pointee(setting, root, &finding->pointee)) return false;
+  Value root = stored ? single_root(env->analysis->roots, stored) : access->object.root;
+  Value end = root ? end_of_life(env->analysis, root, access->marker) : NULL;
+  if (!end || !find_pointee(env, root, &finding->pointee)) return false;
   bool is_variable = finding->pointee.kind == OBJECT_VARIABLE;
   finding->kind = is_variable ? FAULT_USE_AFTER_SCOPE : FAULT_USE_AFTER_FREE;
   finding->pointee.kind = is_variable ? OBJECT_OUT_OF_SCOPE : OBJECT_FREED_HEAP_BLOCK;
@@ -58,27 +58,25 @@ static bool is_misaligned(Analysis *analysis, const Access *access, Finding *fin
   return true;
 }
 
-static bool overruns(Setting *setting, const Access *access, Check check, Finding *finding) {
-  Analysis *analysis = setting->analysis;
+static bool overruns(Environment *env, const Access *access, Check check, Finding *finding) {
+  Analysis *analysis = env->analysis;
   if (check.stage == DECIDED_AT_COMPILE_TIME || !check.root ||
-      !find_pointee(setting, check.root, &finding->pointee))
+      !find_pointee(env, check.root, &finding->pointee))
     return false;
   finding->kind = FAULT_OUT_OF_BOUNDS;
-  finding->offset =
-      range_in_setting(setting, bound(analysis, offset_from(analysis, access->marker, check.root),
-                                      guard_of_block(analysis, block_of(access->marker))));
+  finding->offset = evaluate_node(env, bound(analysis, offset_from(analysis, access->marker, check.root),
+                                             guard_of_block(analysis, block_of(access->marker))));
   return !range_is_empty(finding->offset) && range_is_bounded(finding->offset) &&
          always_leaves(finding->offset, finding->width, finding->pointee.size);
 }
 
-bool is_fault_every_time(Setting *setting, const Access *access, Finding *finding, Stack *release) {
+bool must_fault(Environment *env, const Access *access, Finding *finding, Stack *release) {
   if (!constant_value(access->shape.width, &finding->width) || finding->width <= 0) return false;
-  if (access->object.root && outlives(setting, access, finding, release)) return true;
-  if (access->object.root && find_pointee(setting, access->object.root, &finding->pointee) &&
-      (is_misaligned(setting->analysis, access, finding) ||
-       overruns(setting, access, access->object, finding)))
+  if (access->object.root && outlives(env, access, finding, release)) return true;
+  if (access->object.root && find_pointee(env, access->object.root, &finding->pointee) &&
+      (is_misaligned(env->analysis, access, finding) || overruns(env, access, access->object, finding)))
     return true;
   for (int i = 0; i < MEMBER_NESTING_LIMIT; ++i)
-    if (overruns(setting, access, access->members[i], finding)) return true;
+    if (overruns(env, access, access->members[i], finding)) return true;
   return false;
 }

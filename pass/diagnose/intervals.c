@@ -1,4 +1,4 @@
-#include "known.h"
+#include "intervals.h"
 
 #include "normalize/pointers.h"
 #include "symbolic/symbols.h"
@@ -11,13 +11,13 @@ static unsigned width_of(Type type) {
   return LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 64;
 }
 
-Known unknown(Type type) {
+AbstractValue abstract_top(Type type) {
   unsigned bits = width_of(type);
-  return (Known){NULL, bits == 1 ? truth_values : bits < 64 ? signed_limits(bits) : RANGE_ALL};
+  return (AbstractValue){NULL, bits == 1 ? truth_values : bits < 64 ? signed_limits(bits) : RANGE_ALL};
 }
 
 Range wrapped(Range range, Type type) {
-  Range limits = unknown(type).range;
+  Range limits = abstract_top(type).range;
   if (range_is_empty(range) || !range_is_bounded(range) || width_of(type) > 64) return limits;
   if (range_contains(limits, range)) return range;
   if (width_of(type) > 62) return limits;
@@ -26,9 +26,10 @@ Range wrapped(Range range, Type type) {
                      range_of(limits.lo));
 }
 
-Known known_either(Known a, Known b, Type type) {
+AbstractValue abstract_join(AbstractValue a, AbstractValue b, Type type) {
   if (range_is_empty(a.range)) return b;
-  return a.base == b.base ? (Known){a.base, range_apply(RANGE_HULL, a.range, b.range)} : unknown(type);
+  return a.base == b.base ? (AbstractValue){a.base, range_apply(RANGE_HULL, a.range, b.range)}
+                          : abstract_top(type);
 }
 
 static Range without_sign(Range range, Type type) {
@@ -40,23 +41,23 @@ static Range without_sign(Range range, Type type) {
 static Range truth(bool is_certain, bool is_possible) { return (Range){is_certain, is_possible}; }
 static Range negation(Range a) { return range_apply(RANGE_SUBTRACT, range_of(1), a); }
 
-static Range is_equal(Known a, Known b) {
+static Range is_equal(AbstractValue a, AbstractValue b) {
   if (a.base != b.base) return truth_values;
-  return truth(range_is_single(a.range) && known_equals(a, b),
+  return truth(range_is_single(a.range) && abstract_equals(a, b),
                !range_is_empty(range_apply(RANGE_MEET, a.range, b.range)));
 }
 
-static Range is_less(Known a, Known b, bool is_signed) {
+static Range is_less(AbstractValue a, AbstractValue b, bool is_signed) {
   if (a.base != b.base) return truth_values;
   Range less = truth(a.range.hi < b.range.lo, a.range.lo < b.range.hi);
   if (is_signed || a.base) return less;
-  if (known_equals(b, known_number(0))) return RANGE_ZERO;
+  if (abstract_equals(b, abstract_number(0))) return RANGE_ZERO;
   // Without a sign, the negative numbers are the greatest.
   if ((a.range.lo < 0) != (a.range.hi < 0) || (b.range.lo < 0) != (b.range.hi < 0)) return truth_values;
   return (a.range.lo < 0) == (b.range.lo < 0) ? less : range_of(b.range.lo < 0);
 }
 
-static Range compare(Value comparison, Known a, Known b) {
+static Range compare(Value comparison, AbstractValue a, AbstractValue b) {
   bool is_signed = compares_signed(comparison);
   if (is_signed && width_of(LLVMTypeOf(operand(comparison, 0))) == 1) return truth_values;
   switch (LLVMGetICmpPredicate(comparison)) {
@@ -108,41 +109,41 @@ static Range arithmetic(LLVMOpcode opcode, Range a, Range b, Type type) {
   }
 }
 
-static Known binary(LLVMOpcode opcode, Known a, Known b, Type type) {
+static AbstractValue binary(LLVMOpcode opcode, AbstractValue a, AbstractValue b, Type type) {
   bool moves = opcode == LLVMAdd ? !a.base || !b.base : opcode == LLVMSub && (!b.base || a.base == b.base);
-  if ((a.base || b.base) && !moves) return unknown(type);
+  if ((a.base || b.base) && !moves) return abstract_top(type);
   const void *base = a.base == b.base ? NULL : a.base ? a.base : b.base;
-  return (Known){base, wrapped(arithmetic(opcode, a.range, b.range, type), type)};
+  return (AbstractValue){base, wrapped(arithmetic(opcode, a.range, b.range, type), type)};
 }
 
-static Known conversion(LLVMOpcode opcode, Known a, Type from, Type to) {
-  if (a.base) return width_of(to) == 64 ? a : unknown(to);
+static AbstractValue conversion(LLVMOpcode opcode, AbstractValue a, Type from, Type to) {
+  if (a.base) return width_of(to) == 64 ? a : abstract_top(to);
   if (opcode == LLVMSExt && width_of(from) == 1) a.range = range_apply(RANGE_SUBTRACT, RANGE_ZERO, a.range);
   if (opcode != LLVMSExt && width_of(from) < width_of(to)) a.range = without_sign(a.range, from);
-  return (Known){NULL, wrapped(a.range, to)};
+  return (AbstractValue){NULL, wrapped(a.range, to)};
 }
 
-static Known displaced(Evaluator *evaluator, Value gep) {
-  Known pointer = evaluator->value_of(evaluator, operand(gep, 0));
+static AbstractValue displaced(Evaluator *evaluator, Value gep) {
+  AbstractValue pointer = evaluator->value_of(evaluator, operand(gep, 0));
   GepTerm *terms = gep_terms(evaluator->layout, gep);
   FOR_EACH(term, terms) {
-    Known index = term->index ? evaluator->value_of(evaluator, term->index) : known_number(0);
+    AbstractValue index = term->index ? evaluator->value_of(evaluator, term->index) : abstract_number(0);
     Range step = term->index ? range_apply(RANGE_MULTIPLY, index.range, range_of(term->stride))
                              : range_of(term->constant);
     pointer.range = wrapped(range_apply(RANGE_ADD, pointer.range, step), LLVMTypeOf(gep));
-    if (index.base) pointer = unknown(LLVMTypeOf(gep));
+    if (index.base) pointer = abstract_top(LLVMTypeOf(gep));
   }
   arrfree(terms);
   return pointer;
 }
 
-static Known selected(Evaluator *evaluator, Value select) {
-  Known condition = evaluator->value_of(evaluator, operand(select, 0));
-  Known result = {NULL, RANGE_EMPTY};
+static AbstractValue selected(Evaluator *evaluator, Value select) {
+  AbstractValue condition = evaluator->value_of(evaluator, operand(select, 0));
+  AbstractValue result = {NULL, RANGE_EMPTY};
   for (int holds = 0; holds < 2; ++holds)
     if (may_be(condition, holds))
-      result = known_either(result, evaluator->value_of(evaluator, operand(select, 2 - holds)),
-                            LLVMTypeOf(select));
+      result = abstract_join(result, evaluator->value_of(evaluator, operand(select, 2 - holds)),
+                             LLVMTypeOf(select));
   return result;
 }
 
@@ -160,14 +161,14 @@ static Range intrinsic_result(const char *name, Range a, Range b, Type type) {
   return multiplies ? range_apply(RANGE_MULTIPLY, a, b) : RANGE_ALL;
 }
 
-static Known called(Evaluator *evaluator, Value call) {
+static AbstractValue called(Evaluator *evaluator, Value call) {
   Type type = LLVMTypeOf(call);
   if (derived_from(call)) return evaluator->value_of(evaluator, derived_from(call));
-  if (!LLVMIsAIntrinsicInst(call) || LLVMGetNumArgOperands(call) < 2) return unknown(type);
-  Known a = evaluator->value_of(evaluator, operand(call, 0));
-  Known b = evaluator->value_of(evaluator, operand(call, 1));
-  if (a.base || b.base) return unknown(type);
-  return (Known){NULL, wrapped(intrinsic_result(callee_name(call), a.range, b.range, type), type)};
+  if (!LLVMIsAIntrinsicInst(call) || LLVMGetNumArgOperands(call) < 2) return abstract_top(type);
+  AbstractValue a = evaluator->value_of(evaluator, operand(call, 0));
+  AbstractValue b = evaluator->value_of(evaluator, operand(call, 1));
+  if (a.base || b.base) return abstract_top(type);
+  return (AbstractValue){NULL, wrapped(intrinsic_result(callee_name(call), a.range, b.range, type), type)};
 }
 
 // An address in another space is an offset, and zero is a valid one.
@@ -176,20 +177,20 @@ static bool is_number_or_address(Value value) {
                            : is_integer(value) && width_of(LLVMTypeOf(value)) <= 64;
 }
 
-Known compute(Evaluator *evaluator, Value value) {
+AbstractValue transfer(Evaluator *evaluator, Value value) {
   Type type = LLVMTypeOf(value);
   int64_t literal = 0;
   LLVMOpcode opcode = opcode_of(value);
-  if (!is_pointer(value) && !is_number_or_address(value)) return unknown(type);
-  if (constant_value(value, &literal)) return known_number(width_of(type) == 1 ? -literal : literal);
-  if (LLVMIsAConstantPointerNull(value) && is_number_or_address(value)) return known_number(0);
+  if (!is_pointer(value) && !is_number_or_address(value)) return abstract_top(type);
+  if (constant_value(value, &literal)) return abstract_number(width_of(type) == 1 ? -literal : literal);
+  if (LLVMIsAConstantPointerNull(value) && is_number_or_address(value)) return abstract_number(0);
   switch (opcode) {
   case LLVMGetElementPtr: return displaced(evaluator, value);
   case LLVMSelect: return selected(evaluator, value);
   case LLVMCall: return called(evaluator, value);
   case LLVMAddrSpaceCast: {
-    Known pointer = evaluator->value_of(evaluator, operand(value, 0));
-    return pointer.base ? pointer : unknown(type);
+    AbstractValue pointer = evaluator->value_of(evaluator, operand(value, 0));
+    return pointer.base ? pointer : abstract_top(type);
   }
   case LLVMFreeze:
   case LLVMTrunc:
@@ -197,32 +198,33 @@ Known compute(Evaluator *evaluator, Value value) {
   case LLVMSExt:
   case LLVMPtrToInt:
   case LLVMIntToPtr:
-    if (!is_number_or_address(value) || !is_number_or_address(operand(value, 0))) return unknown(type);
+    if (!is_number_or_address(value) || !is_number_or_address(operand(value, 0))) return abstract_top(type);
     return conversion(opcode, evaluator->value_of(evaluator, operand(value, 0)),
                       LLVMTypeOf(operand(value, 0)), type);
   default: break;
   }
   if ((opcode != LLVMICmp && (opcode < LLVMAdd || opcode > LLVMXor)) ||
       !is_number_or_address(operand(value, 0)))
-    return unknown(type);
-  Known a = evaluator->value_of(evaluator, operand(value, 0));
-  Known b = evaluator->value_of(evaluator, operand(value, 1));
+    return abstract_top(type);
+  AbstractValue a = evaluator->value_of(evaluator, operand(value, 0));
+  AbstractValue b = evaluator->value_of(evaluator, operand(value, 1));
   if (opcode != LLVMICmp) return binary(opcode, a, b, type);
-  const void *tested = known_equals(b, known_number(0))   ? a.base
-                       : known_equals(a, known_number(0)) ? b.base
-                                                          : NULL;
+  const void *tested = abstract_equals(b, abstract_number(0))   ? a.base
+                       : abstract_equals(a, abstract_number(0)) ? b.base
+                                                                : NULL;
   if (tested && LLVMGetICmpPredicate(value) <= LLVMIntNE && evaluator->is_object(evaluator, tested))
-    return known_number(LLVMGetICmpPredicate(value) == LLVMIntNE);
-  return (Known){NULL, compare(value, a, b)};
+    return abstract_number(LLVMGetICmpPredicate(value) == LLVMIntNE);
+  return (AbstractValue){NULL, compare(value, a, b)};
 }
 
 bool may_take(Evaluator *evaluator, Value terminator, unsigned index) {
   if (LLVMIsABranchInst(terminator) && LLVMIsConditional(terminator))
     return may_be(evaluator->value_of(evaluator, LLVMGetCondition(terminator)), !index);
   if (!LLVMIsASwitchInst(terminator)) return true;
-  Known chosen = evaluator->value_of(evaluator, operand(terminator, 0));
+  AbstractValue chosen = evaluator->value_of(evaluator, operand(terminator, 0));
   if (!is_single_number(chosen)) return true;
   for (unsigned i = 1; i < LLVMGetNumSuccessors(terminator); ++i)
-    if (known_equals(chosen, compute(evaluator, LLVMGetSwitchCaseValue(terminator, i)))) return index == i;
+    if (abstract_equals(chosen, transfer(evaluator, LLVMGetSwitchCaseValue(terminator, i))))
+      return index == i;
   return !index;
 }

@@ -2,7 +2,7 @@
 // knows is exact.
 #pragma once
 
-#include "setting.h"
+#include "environment.h"
 
 // The variables of a box: the counters of the loops around an access, outermost first, and then the indices
 // of the block and of the thread.
@@ -20,7 +20,7 @@ typedef struct {
 // Which executions of one access are looked at. A witness chooses the counters of the loops from
 // `first_chosen` on, and with `chooses_thread` the thread too. It must hold whatever the others are.
 typedef struct {
-  Setting *setting;
+  Environment *env;
   Value marker;
   Value member; // If it is set, pointers derived from this member array have it as their base.
   const Loop *loops[LOOP_LIMIT];
@@ -28,37 +28,37 @@ typedef struct {
   bool chooses_thread;
   unsigned read_variables; // One bit for each that an evaluation has looked at.
   unsigned depth;          // Of the recursion.
-  long effort;
-} Inquiry;
+  long budget;
+} Query;
 
-typedef struct Trial {
+typedef struct Interpreter {
   Evaluator evaluator;
-  Inquiry *inquiry;
+  Query *query;
   Box box;
   struct {
     Value key;
-    Known value;
+    AbstractValue value;
   } *values;
   Memo blocks;
   // A trial of one iteration of a loop belongs to the trial that asked for it.
-  struct Trial *owner, **iterations[LOOP_LIMIT];
+  struct Interpreter *owner, **iterations[LOOP_LIMIT];
   int iterated_loop;
-} Trial;
+} Interpreter;
 
-Trial trial_create(Inquiry *inquiry, Box box);
-void trial_destroy(Trial *trial);
+Interpreter interpreter_create(Query *query, Box box);
+void interpreter_destroy(Interpreter *interpreter);
 
-Known value_in_trial(Trial *trial, Value value);
+AbstractValue interpret(Interpreter *interpreter, Value value);
 // False only if no execution in the box gets there.
-bool may_reach(Trial *trial, BasicBlock block);
+bool may_reach(Interpreter *interpreter, BasicBlock block);
 
 // The box with `counter` for loop number `position`, and any for the loops inside it.
 Box with_counter(Box box, int position, Range counter);
 // The position of `loop` among the inquiry's, or -1.
-int position_of(const Inquiry *inquiry, const Loop *loop);
+int position_of(const Query *query, const Loop *loop);
 // Whether `value` is the same whatever the witness chooses.
-bool is_beyond_choice(const Inquiry *inquiry, Value value);
+bool is_independent_of_choice(const Query *query, Value value);
 
 // Each step of a recursion calls these. The first returns false when it has to give up.
-bool enter_step(Inquiry *inquiry);
-static inline void leave_step(Inquiry *inquiry) { --inquiry->depth; }
+bool enter_step(Query *query);
+static inline void leave_step(Query *query) { --query->depth; }

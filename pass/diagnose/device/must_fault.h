@@ -2,7 +2,7 @@
 #pragma once
 
 #include "checks/table.h"
-#include "setting.h"
+#include "environment.h"
 
 // Fills in the kind, the pointee and the offset. `release` gets the place that ended the object's life.
-bool is_fault_every_time(Setting *setting, const Access *access, Finding *finding, Stack *release);
+bool must_fault(Environment *env, const Access *access, Finding *finding, Stack *release);

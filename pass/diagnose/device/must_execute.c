@@ -1,4 +1,4 @@
-#include "certainty.h"
+#include "must_execute.h"
 
 #include "normalize/accesses.h"
 #include "normalize/markers.h"
@@ -10,7 +10,7 @@ enum { CALL_DEPTH_LIMIT = 2 };
 
 // Where all paths have to lead: to the access or, with a loop, to that loop's next iteration.
 typedef struct {
-  Trial *trial;
+  Interpreter *interpreter;
   const Loop *loop;
   Memo answers;
 } Goal;
@@ -33,57 +33,58 @@ static bool may_end_thread(Value instruction, int depth) {
 
 static bool leads_to_goal(Goal *goal, BasicBlock block);
 
-static bool all_lead_to(Trial *trial, const Loop *loop, BasicBlock start) {
-  Goal goal = {trial, loop, NULL};
+static bool all_lead_to(Interpreter *interpreter, const Loop *loop, BasicBlock start) {
+  Goal goal = {interpreter, loop, NULL};
   bool is_certain = leads_to_goal(&goal, start);
   hmfree(goal.answers);
   return is_certain;
 }
 
-static bool finishes_earlier_iterations(Trial *trial, int position) {
-  const Loop *loop = trial->inquiry->loops[position];
-  Range earlier = {0, trial->box.of[position].hi - 1};
+static bool finishes_earlier_iterations(Interpreter *interpreter, int position) {
+  const Loop *loop = interpreter->query->loops[position];
+  Range earlier = {0, interpreter->box.of[position].hi - 1};
   if (range_is_empty(earlier)) return true;
-  Trial before = trial_create(trial->inquiry, with_counter(trial->box, position, earlier));
+  Interpreter before =
+      interpreter_create(interpreter->query, with_counter(interpreter->box, position, earlier));
   bool finishes = all_lead_to(&before, loop, shim_loop_header(loop));
-  trial_destroy(&before);
+  interpreter_destroy(&before);
   return finishes;
 }
 
 static bool edge_leads_to_goal(Goal *goal, BasicBlock from, BasicBlock to) {
-  const Inquiry *inquiry = goal->trial->inquiry;
-  const Loop *entered = loop_headed_by(inquiry->setting->analysis, to);
+  const Query *query = goal->interpreter->query;
+  const Loop *entered = loop_headed_by(query->env->analysis, to);
   if (goal->loop && !shim_loop_contains(goal->loop, to)) return false;
-  int position = entered && !goal->loop ? position_of(inquiry, entered) : -1;
+  int position = entered && !goal->loop ? position_of(query, entered) : -1;
   if (entered && shim_loop_contains(entered, from)) return position < 0;
-  if (position >= 0 && !finishes_earlier_iterations(goal->trial, position)) return false;
+  if (position >= 0 && !finishes_earlier_iterations(goal->interpreter, position)) return false;
   return leads_to_goal(goal, to);
 }
 
 // A branch that always goes the same way, and must go to `successor` for the access to run, does so.
-static bool is_needed_for_access(const Inquiry *inquiry, Value branch, BasicBlock successor) {
-  if (inquiry->chooses_thread || !LLVMIsABranchInst(branch) || !LLVMIsConditional(branch)) return false;
+static bool is_needed_for_access(const Query *query, Value branch, BasicBlock successor) {
+  if (query->chooses_thread || !LLVMIsABranchInst(branch) || !LLVMIsConditional(branch)) return false;
   BasicBlock *predecessors = predecessors_of(successor);
   bool is_only_way = arrlen(predecessors) == 1 &&
-                     shim_dominates(inquiry->setting->analysis->flow, successor, block_of(inquiry->marker));
+                     shim_dominates(query->env->analysis->flow, successor, block_of(query->marker));
   arrfree(predecessors);
-  return is_only_way && is_beyond_choice(inquiry, LLVMGetCondition(branch));
+  return is_only_way && is_independent_of_choice(query, LLVMGetCondition(branch));
 }
 
-static bool leads_to_goal_afresh(Goal *goal, BasicBlock block) {
-  Inquiry *inquiry = goal->trial->inquiry;
+static bool block_leads_to_goal(Goal *goal, BasicBlock block) {
+  Query *query = goal->interpreter->query;
   Value terminator = LLVMGetBasicBlockTerminator(block);
   for (Value at = LLVMGetFirstInstruction(block); at != terminator; at = LLVMGetNextInstruction(at)) {
-    if (at == inquiry->marker && !goal->loop) return true;
+    if (at == query->marker && !goal->loop) return true;
     if (may_end_thread(at, 0)) return false;
   }
   unsigned count = LLVMGetNumSuccessors(terminator);
   for (unsigned i = 0; i < count; ++i)
-    if (is_needed_for_access(inquiry, terminator, LLVMGetSuccessor(terminator, i)))
-      return may_take(&goal->trial->evaluator, terminator, i) &&
+    if (is_needed_for_access(query, terminator, LLVMGetSuccessor(terminator, i)))
+      return may_take(&goal->interpreter->evaluator, terminator, i) &&
              edge_leads_to_goal(goal, block, LLVMGetSuccessor(terminator, i));
   for (unsigned i = 0; i < count; ++i)
-    if (may_take(&goal->trial->evaluator, terminator, i) &&
+    if (may_take(&goal->interpreter->evaluator, terminator, i) &&
         !edge_leads_to_goal(goal, block, LLVMGetSuccessor(terminator, i)))
       return false;
   return count;
@@ -91,20 +92,20 @@ static bool leads_to_goal_afresh(Goal *goal, BasicBlock block) {
 
 static bool leads_to_goal(Goal *goal, BasicBlock block) {
   if (memo_has(&goal->answers, KEY(block))) return memo_number(&goal->answers, KEY(block));
-  if (!enter_step(goal->trial->inquiry)) return false;
+  if (!enter_step(goal->interpreter->query)) return false;
   memo_set_number(&goal->answers, KEY(block), false);
-  bool is_certain = leads_to_goal_afresh(goal, block);
+  bool is_certain = block_leads_to_goal(goal, block);
   memo_set_number(&goal->answers, KEY(block), is_certain);
-  leave_step(goal->trial->inquiry);
+  leave_step(goal->interpreter->query);
   return is_certain;
 }
 
-bool must_reach_access(Trial *trial) {
-  const Inquiry *inquiry = trial->inquiry;
-  if (!may_reach(trial, block_of(inquiry->marker)) || inquiry->effort < 0) return false;
-  if (inquiry->chooses_thread)
-    return all_lead_to(trial, NULL, LLVMGetEntryBasicBlock(inquiry->setting->analysis->function));
-  return inquiry->first_chosen == inquiry->loop_count ||
-         (finishes_earlier_iterations(trial, inquiry->first_chosen) &&
-          all_lead_to(trial, NULL, shim_loop_header(inquiry->loops[inquiry->first_chosen])));
+bool must_execute(Interpreter *interpreter) {
+  const Query *query = interpreter->query;
+  if (!may_reach(interpreter, block_of(query->marker)) || query->budget < 0) return false;
+  if (query->chooses_thread)
+    return all_lead_to(interpreter, NULL, LLVMGetEntryBasicBlock(query->env->analysis->function));
+  return query->first_chosen == query->loop_count ||
+         (finishes_earlier_iterations(interpreter, query->first_chosen) &&
+          all_lead_to(interpreter, NULL, shim_loop_header(query->loops[query->first_chosen])));
 }
