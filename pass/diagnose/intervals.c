@@ -1,26 +1,14 @@
 #include "intervals.h"
 
-#include "normalize/pointers.h"
-#include "symbolic/symbols.h"
-
-#include <string.h>
-
 static const Range truth_values = {0, 1};
 
-static unsigned width_of(Type type) {
-  return LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 64;
-}
-
-AbstractValue abstract_top(Type type) {
-  unsigned bits = width_of(type);
-  return (AbstractValue){NULL, bits == 1 ? truth_values : bits < 64 ? signed_limits(bits) : RANGE_ALL};
-}
+AbstractValue abstract_top(Type type) { return (AbstractValue){NULL, type_limits(type)}; }
 
 Range wrapped(Range range, Type type) {
-  Range limits = abstract_top(type).range;
-  if (range_is_empty(range) || !range_is_bounded(range) || width_of(type) > 64) return limits;
+  Range limits = type_limits(type);
+  if (range_is_empty(range) || !range_is_bounded(range) || type_bits(type) > 64) return limits;
   if (range_contains(limits, range)) return range;
-  if (width_of(type) > 62) return limits;
+  if (type_bits(type) > 62) return limits;
   Range above_least = range_apply(RANGE_SUBTRACT, range, range_of(limits.lo));
   return range_apply(RANGE_ADD, range_apply(RANGE_MODULO, above_least, range_of(limits.hi - limits.lo + 1)),
                      range_of(limits.lo));
@@ -32,16 +20,34 @@ AbstractValue abstract_join(AbstractValue a, AbstractValue b, Type type) {
                           : abstract_top(type);
 }
 
-static Range without_sign(Range range, Type type) {
-  unsigned bits = width_of(type);
-  if (range.lo >= 0) return range;
-  return bits > 62 ? RANGE_ALL : range_apply(RANGE_MODULO, range, range_of(INT64_C(1) << bits));
+static Range read_range(Range range, Reading reading, unsigned bits) {
+  switch (reading) {
+  case READ_SIGNED: return bits == 1 ? range_apply(RANGE_SUBTRACT, RANGE_ZERO, range) : range;
+  case READ_UNSIGNED:
+    if (range.lo >= 0) return range;
+    return bits > 62 ? RANGE_ALL : range_apply(RANGE_MODULO, range, range_of(INT64_C(1) << bits));
+  case READ_NEGATED: return range_apply(RANGE_SUBTRACT, RANGE_ZERO, read_range(range, READ_SIGNED, bits));
+  case READ_POWER: return range.hi < bits ? range_apply(RANGE_SHIFT, range_of(1), range) : RANGE_ALL;
+  case READ_MASK: return range_apply(RANGE_SUBTRACT, read_range(range, READ_POWER, bits), range_of(1));
+  case READ_SIGNED_24: return range_contains(signed_limits(MUL24_BITS), range) ? range : RANGE_ALL;
+  case READ_UNSIGNED_24: return range_contains(unsigned_limits(MUL24_BITS), range) ? range : RANGE_ALL;
+  default: return range;
+  }
+}
+
+static AbstractValue read_operand(Evaluator *evaluator, Operand source) {
+  if (source.reading == READ_OPAQUE) return abstract_top(LLVMTypeOf(source.value));
+  AbstractValue value = evaluator->value_of(evaluator, source.value);
+  if (!value.base) value.range = read_range(value.range, source.reading, bits_of(source.value));
+  return value;
 }
 
 static Range truth(bool is_certain, bool is_possible) { return (Range){is_certain, is_possible}; }
-static Range negation(Range a) { return range_apply(RANGE_SUBTRACT, range_of(1), a); }
+static bool is_zero_number(AbstractValue a) { return abstract_equals(a, abstract_number(0)); }
 
-static Range is_equal(AbstractValue a, AbstractValue b) {
+static Range is_equal(Evaluator *evaluator, AbstractValue a, AbstractValue b) {
+  const void *tested = is_zero_number(b) ? a.base : is_zero_number(a) ? b.base : NULL;
+  if (tested && evaluator->is_object(evaluator, tested)) return RANGE_ZERO;
   if (a.base != b.base) return truth_values;
   return truth(range_is_single(a.range) && abstract_equals(a, b),
                !range_is_empty(range_apply(RANGE_MEET, a.range, b.range)));
@@ -51,83 +57,52 @@ static Range is_less(AbstractValue a, AbstractValue b, bool is_signed) {
   if (a.base != b.base) return truth_values;
   Range less = truth(a.range.hi < b.range.lo, a.range.lo < b.range.hi);
   if (is_signed || a.base) return less;
-  if (abstract_equals(b, abstract_number(0))) return RANGE_ZERO;
+  if (is_zero_number(b)) return RANGE_ZERO;
   // Without a sign, the negative numbers are the greatest.
   if ((a.range.lo < 0) != (a.range.hi < 0) || (b.range.lo < 0) != (b.range.hi < 0)) return truth_values;
   return (a.range.lo < 0) == (b.range.lo < 0) ? less : range_of(b.range.lo < 0);
 }
 
-static Range compare(Value comparison, AbstractValue a, AbstractValue b) {
-  bool is_signed = compares_signed(comparison);
-  if (is_signed && width_of(LLVMTypeOf(operand(comparison, 0))) == 1) return truth_values;
-  switch (LLVMGetICmpPredicate(comparison)) {
-  case LLVMIntEQ: return is_equal(a, b);
-  case LLVMIntNE: return negation(is_equal(a, b));
-  case LLVMIntULT:
-  case LLVMIntSLT: return is_less(a, b, is_signed);
-  case LLVMIntUGT:
-  case LLVMIntSGT: return is_less(b, a, is_signed);
-  case LLVMIntUGE:
-  case LLVMIntSGE: return negation(is_less(a, b, is_signed));
-  default: return negation(is_less(b, a, is_signed));
-  }
+static Range compare(Evaluator *evaluator, Comparison test) {
+  if (test.kind == COMPARES_OPAQUE) return truth_values;
+  AbstractValue a = read_operand(evaluator, (Operand){test.left, READ_SIGNED});
+  AbstractValue b = read_operand(evaluator, (Operand){test.right, READ_SIGNED});
+  Range holds =
+      test.kind == COMPARES_EQUAL ? is_equal(evaluator, a, b) : is_less(a, b, test.kind == COMPARES_SIGNED);
+  return test.is_negated ? range_apply(RANGE_SUBTRACT, range_of(1), holds) : holds;
 }
 
-static Range unsigned_operation(RangeOp op, Range a, Range b, Type type) {
-  a = without_sign(a, type);
-  b = without_sign(b, type);
-  return a.lo < 0 || b.lo < 0 ? RANGE_ALL : range_apply(op, a, b);
+static Range operate(RangeOp op, Range a, Range b) {
+  int64_t granule = op == RANGE_AND && range_is_single(b) ? granule_of_mask(b.lo) : 0;
+  if (!granule) return range_apply(op, a, b);
+  return range_apply(RANGE_MULTIPLY, range_apply(RANGE_FLOOR, a, range_of(granule)), range_of(granule));
 }
 
-static Range shift_factor(Range distance, Type type) {
-  return distance.hi < width_of(type) ? range_apply(RANGE_SHIFT, range_of(1), distance) : RANGE_ALL;
-}
-
-// A mask such as `~31` rounds down.
-static Range bitwise_and(Range a, Range mask) {
-  if (!range_is_single(mask) || mask.lo >= 0 || (-mask.lo & (-mask.lo - 1)))
-    return range_apply(RANGE_AND, a, mask);
-  return range_apply(RANGE_MULTIPLY, range_apply(RANGE_FLOOR, a, range_of(-mask.lo)), range_of(-mask.lo));
-}
-
-static Range arithmetic(LLVMOpcode opcode, Range a, Range b, Type type) {
-  switch (opcode) {
-  case LLVMAdd: return range_apply(RANGE_ADD, a, b);
-  case LLVMSub: return range_apply(RANGE_SUBTRACT, a, b);
-  case LLVMMul: return range_apply(RANGE_MULTIPLY, a, b);
-  case LLVMSDiv: return range_apply(RANGE_DIVIDE, a, b);
-  case LLVMSRem: return range_apply(RANGE_REMAINDER, a, b);
-  case LLVMUDiv: return unsigned_operation(RANGE_FLOOR, a, b, type);
-  case LLVMURem: return unsigned_operation(RANGE_MODULO, a, b, type);
-  case LLVMShl: return range_apply(RANGE_MULTIPLY, a, shift_factor(b, type));
-  case LLVMAShr: return range_apply(RANGE_FLOOR, a, shift_factor(b, type));
-  case LLVMLShr: return range_apply(RANGE_FLOOR, without_sign(a, type), shift_factor(b, type));
-  case LLVMAnd: return bitwise_and(a, b);
-  case LLVMOr: return range_apply(RANGE_OR, a, b);
-  case LLVMXor: return range_apply(RANGE_XOR, a, b);
-  default: return RANGE_ALL;
-  }
-}
-
-static AbstractValue binary(LLVMOpcode opcode, AbstractValue a, AbstractValue b, Type type) {
-  bool moves = opcode == LLVMAdd ? !a.base || !b.base : opcode == LLVMSub && (!b.base || a.base == b.base);
+// Only an address plus or minus a number, and the distance between two addresses in one object, are tracked.
+static AbstractValue transfer_operation(Evaluator *evaluator, Meaning meaning, Type type) {
+  AbstractValue a = read_operand(evaluator, meaning.a);
+  AbstractValue b = read_operand(evaluator, meaning.b);
+  bool moves = meaning.op == RANGE_ADD ? !a.base || !b.base
+                                       : meaning.op == RANGE_SUBTRACT && (!b.base || a.base == b.base);
   if ((a.base || b.base) && !moves) return abstract_top(type);
   const void *base = a.base == b.base ? NULL : a.base ? a.base : b.base;
-  return (AbstractValue){base, wrapped(arithmetic(opcode, a.range, b.range, type), type)};
+  return (AbstractValue){base, wrapped(operate(meaning.op, a.range, b.range), type)};
 }
 
-static AbstractValue conversion(LLVMOpcode opcode, AbstractValue a, Type from, Type to) {
-  if (a.base) return width_of(to) == 64 ? a : abstract_top(to);
-  if (opcode == LLVMSExt && width_of(from) == 1) a.range = range_apply(RANGE_SUBTRACT, RANGE_ZERO, a.range);
-  if (opcode != LLVMSExt && width_of(from) < width_of(to)) a.range = without_sign(a.range, from);
-  return (AbstractValue){NULL, wrapped(a.range, to)};
+static AbstractValue transfer_copy(Evaluator *evaluator, Operand source, Value copy) {
+  Type type = LLVMTypeOf(copy);
+  AbstractValue value = read_operand(evaluator, source);
+  if (value.base) return type_bits(type) == 64 ? value : abstract_top(type);
+  // A number in one address space is another in the next.
+  return opcode_of(copy) == LLVMAddrSpaceCast ? abstract_top(type)
+                                              : (AbstractValue){NULL, wrapped(value.range, type)};
 }
 
-static AbstractValue displaced(Evaluator *evaluator, Value gep) {
+static AbstractValue transfer_gep(Evaluator *evaluator, Value gep) {
   AbstractValue pointer = evaluator->value_of(evaluator, operand(gep, 0));
   GepTerm *terms = gep_terms(evaluator->layout, gep);
   FOR_EACH(term, terms) {
-    AbstractValue index = term->index ? evaluator->value_of(evaluator, term->index) : abstract_number(0);
+    AbstractValue index = term->index ? read_operand(evaluator, gep_index(term->index)) : abstract_number(0);
     Range step = term->index ? range_apply(RANGE_MULTIPLY, index.range, range_of(term->stride))
                              : range_of(term->constant);
     pointer.range = wrapped(range_apply(RANGE_ADD, pointer.range, step), LLVMTypeOf(gep));
@@ -137,7 +112,7 @@ static AbstractValue displaced(Evaluator *evaluator, Value gep) {
   return pointer;
 }
 
-static AbstractValue selected(Evaluator *evaluator, Value select) {
+static AbstractValue transfer_select(Evaluator *evaluator, Value select) {
   AbstractValue condition = evaluator->value_of(evaluator, operand(select, 0));
   AbstractValue result = {NULL, RANGE_EMPTY};
   for (int holds = 0; holds < 2; ++holds)
@@ -147,74 +122,16 @@ static AbstractValue selected(Evaluator *evaluator, Value select) {
   return result;
 }
 
-static Range intrinsic_result(const char *name, Range a, Range b, Type type) {
-  if (starts_with(name, "llvm.smin.")) return range_apply(RANGE_MIN, a, b);
-  if (starts_with(name, "llvm.smax.")) return range_apply(RANGE_MAX, a, b);
-  if (starts_with(name, "llvm.umin.")) return unsigned_operation(RANGE_MIN, a, b, type);
-  if (starts_with(name, "llvm.umax.")) return unsigned_operation(RANGE_MAX, a, b, type);
-  if (starts_with(name, "llvm.abs."))
-    return range_apply(RANGE_MAX, a, range_apply(RANGE_SUBTRACT, RANGE_ZERO, a));
-  if (starts_with(name, "llvm.expect.")) return a;
-  Range factors = !strcmp(name, "llvm.nvvm.mul24.i") ? signed_limits(24) : unsigned_limits(24);
-  bool multiplies =
-      starts_with(name, "llvm.nvvm.mul24.") && range_contains(factors, range_apply(RANGE_HULL, a, b));
-  return multiplies ? range_apply(RANGE_MULTIPLY, a, b) : RANGE_ALL;
-}
-
-static AbstractValue called(Evaluator *evaluator, Value call) {
-  Type type = LLVMTypeOf(call);
-  if (derived_from(call)) return evaluator->value_of(evaluator, derived_from(call));
-  if (!LLVMIsAIntrinsicInst(call) || LLVMGetNumArgOperands(call) < 2) return abstract_top(type);
-  AbstractValue a = evaluator->value_of(evaluator, operand(call, 0));
-  AbstractValue b = evaluator->value_of(evaluator, operand(call, 1));
-  if (a.base || b.base) return abstract_top(type);
-  return (AbstractValue){NULL, wrapped(intrinsic_result(callee_name(call), a.range, b.range, type), type)};
-}
-
-// An address in another space is an offset, and zero is a valid one.
-static bool is_number_or_address(Value value) {
-  return is_pointer(value) ? address_space(value) <= ADDRESS_SPACE_GLOBAL
-                           : is_integer(value) && width_of(LLVMTypeOf(value)) <= 64;
-}
-
-AbstractValue transfer(Evaluator *evaluator, Value value) {
-  Type type = LLVMTypeOf(value);
-  int64_t literal = 0;
-  LLVMOpcode opcode = opcode_of(value);
-  if (!is_pointer(value) && !is_number_or_address(value)) return abstract_top(type);
-  if (constant_value(value, &literal)) return abstract_number(width_of(type) == 1 ? -literal : literal);
-  if (LLVMIsAConstantPointerNull(value) && is_number_or_address(value)) return abstract_number(0);
-  switch (opcode) {
-  case LLVMGetElementPtr: return displaced(evaluator, value);
-  case LLVMSelect: return selected(evaluator, value);
-  case LLVMCall: return called(evaluator, value);
-  case LLVMAddrSpaceCast: {
-    AbstractValue pointer = evaluator->value_of(evaluator, operand(value, 0));
-    return pointer.base ? pointer : abstract_top(type);
+AbstractValue transfer(Evaluator *evaluator, Value value, Meaning meaning) {
+  switch (meaning.kind) {
+  case MEANS_CONSTANT: return abstract_number(meaning.number);
+  case MEANS_COPY: return transfer_copy(evaluator, meaning.a, value);
+  case MEANS_OPERATION: return transfer_operation(evaluator, meaning, LLVMTypeOf(value));
+  case MEANS_COMPARISON: return (AbstractValue){NULL, compare(evaluator, decode_comparison(value))};
+  case MEANS_SELECT: return transfer_select(evaluator, value);
+  case MEANS_GEP: return transfer_gep(evaluator, value);
+  default: return abstract_top(LLVMTypeOf(value));
   }
-  case LLVMFreeze:
-  case LLVMTrunc:
-  case LLVMZExt:
-  case LLVMSExt:
-  case LLVMPtrToInt:
-  case LLVMIntToPtr:
-    if (!is_number_or_address(value) || !is_number_or_address(operand(value, 0))) return abstract_top(type);
-    return conversion(opcode, evaluator->value_of(evaluator, operand(value, 0)),
-                      LLVMTypeOf(operand(value, 0)), type);
-  default: break;
-  }
-  if ((opcode != LLVMICmp && (opcode < LLVMAdd || opcode > LLVMXor)) ||
-      !is_number_or_address(operand(value, 0)))
-    return abstract_top(type);
-  AbstractValue a = evaluator->value_of(evaluator, operand(value, 0));
-  AbstractValue b = evaluator->value_of(evaluator, operand(value, 1));
-  if (opcode != LLVMICmp) return binary(opcode, a, b, type);
-  const void *tested = abstract_equals(b, abstract_number(0))   ? a.base
-                       : abstract_equals(a, abstract_number(0)) ? b.base
-                                                                : NULL;
-  if (tested && LLVMGetICmpPredicate(value) <= LLVMIntNE && evaluator->is_object(evaluator, tested))
-    return abstract_number(LLVMGetICmpPredicate(value) == LLVMIntNE);
-  return (AbstractValue){NULL, compare(value, a, b)};
 }
 
 bool may_take(Evaluator *evaluator, Value terminator, unsigned index) {
@@ -223,8 +140,9 @@ bool may_take(Evaluator *evaluator, Value terminator, unsigned index) {
   if (!LLVMIsASwitchInst(terminator)) return true;
   AbstractValue chosen = evaluator->value_of(evaluator, operand(terminator, 0));
   if (!is_single_number(chosen)) return true;
+  if (index)
+    return abstract_equals(chosen, evaluator->value_of(evaluator, LLVMGetSwitchCaseValue(terminator, index)));
   for (unsigned i = 1; i < LLVMGetNumSuccessors(terminator); ++i)
-    if (abstract_equals(chosen, transfer(evaluator, LLVMGetSwitchCaseValue(terminator, i))))
-      return index == i;
-  return !index;
+    if (may_take(evaluator, terminator, i)) return false;
+  return true;
 }

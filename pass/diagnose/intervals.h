@@ -2,8 +2,7 @@
 // device's are both evaluated with this.
 #pragma once
 
-#include "common/range.h"
-#include "ir/ir.h"
+#include "symbolic/semantics.h"
 
 // The address of `base` plus a number in `range`. Numbers are read with a sign, but for those of one bit.
 typedef struct {
@@ -36,8 +35,8 @@ struct Evaluator {
   bool (*is_object)(Evaluator *evaluator, const void *base);
 };
 
-// The result of a constant or of an instruction that depends on its operands alone; else unknown.
-AbstractValue transfer(Evaluator *evaluator, Value value);
+// The transfer function of `value`, given what it decodes to. Top unless the operands decide the result.
+AbstractValue transfer(Evaluator *evaluator, Value value, Meaning meaning);
 
 // Whether the terminator can go to its successor number `index`.
 bool may_take(Evaluator *evaluator, Value terminator, unsigned index);

@@ -67,19 +67,12 @@ static void read_equality(Analysis *analysis, Value a, Value b, bool equal, Conj
     add_relation(facts, RELATION_NOT_ZERO, difference(analysis, poly_of(analysis, a), poly_of(analysis, b)));
 }
 
-static void read_comparison(Analysis *analysis, Value comparison, bool holds, Conjunction *facts) {
-  Value a = operand(comparison, 0);
-  Value b = operand(comparison, 1);
-  if (is_pointer(a) ? address_space(a) > ADDRESS_SPACE_GLOBAL : !is_integer(a) || bits_of(a) > 64) return;
-  LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
-  if (predicate == LLVMIntEQ || predicate == LLVMIntNE) {
-    read_equality(analysis, a, b, (predicate == LLVMIntEQ) == holds, facts);
-    return;
-  }
-  bool is_less = compares_less(comparison);
-  bool is_strict = compares_strictly(comparison);
-  (compares_signed(comparison) ? read_signed_order : read_unsigned_order)(
-      analysis, is_less == holds ? a : b, is_less == holds ? b : a, is_strict == holds, facts);
+static void read_comparison(Analysis *analysis, Comparison test, bool holds, Conjunction *facts) {
+  holds ^= test.is_negated;
+  if (test.kind == COMPARES_EQUAL) read_equality(analysis, test.left, test.right, holds, facts);
+  if (is_ordering(test))
+    (test.kind == COMPARES_SIGNED ? read_signed_order : read_unsigned_order)(
+        analysis, holds ? test.left : test.right, holds ? test.right : test.left, holds, facts);
 }
 
 static bool is_boolean(Value value, bool expected) {
@@ -92,7 +85,7 @@ void read_condition(Analysis *analysis, Value condition, bool holds, Conjunction
   LLVMOpcode opcode = opcode_of(condition);
   Value expected = LLVMConstInt(LLVMTypeOf(condition), holds, false);
   if (opcode == LLVMICmp) {
-    read_comparison(analysis, condition, holds, facts);
+    read_comparison(analysis, decode_comparison(condition), holds, facts);
   } else if (opcode == LLVMXor && is_boolean(operand(condition, 1), true)) {
     read_condition(analysis, operand(condition, 0), !holds, facts);
   } else if (opcode == (holds ? LLVMAnd : LLVMOr)) {

@@ -2,16 +2,6 @@
 
 enum { SHORT_BITS = 16, EXPANSION_LIMIT = 12 };
 
-// Finite even for 64 bits, where the last value stands for "unbounded".
-Range signed_limits(unsigned bits) {
-  if (bits >= 64) return (Range){INT64_MIN + 1, INT64_MAX - 1};
-  return (Range){-(INT64_C(1) << (bits - 1)), (INT64_C(1) << (bits - 1)) - 1};
-}
-
-Range unsigned_limits(unsigned bits) {
-  return (Range){0, bits >= 63 ? INT64_MAX - 1 : (INT64_C(1) << bits) - 1};
-}
-
 static Poly intern(Analysis *analysis, MemoKey key, Symbol symbol) {
   Poly poly = memo_get(&analysis->symbols, key);
   if (!poly) {
@@ -22,11 +12,11 @@ static Poly intern(Analysis *analysis, MemoKey key, Symbol symbol) {
 }
 
 Poly leaf(Analysis *analysis, Node node, bool is_uniform) {
-  return poly_new_symbol(&analysis->algebra,
-                         (Symbol){.kind = SYMBOL_LEAF,
-                                  .is_uniform = is_uniform,
-                                  .node = node,
-                                  .limits = range_in_any_launch(&analysis->program, node)});
+  return intern(analysis, KEY(SYMBOL_LEAF, node, is_uniform),
+                (Symbol){.kind = SYMBOL_LEAF,
+                         .is_uniform = is_uniform,
+                         .node = node,
+                         .limits = range_in_any_launch(&analysis->program, node)});
 }
 
 Poly wrap(Analysis *analysis, Poly value, Range limits) {

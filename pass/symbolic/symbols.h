@@ -2,10 +2,9 @@
 #pragma once
 
 #include "analysis.h"
+#include "semantics.h"
 
-Range signed_limits(unsigned bits);
-Range unsigned_limits(unsigned bits);
-
+// A launch value, an argument or an index. Each has a node of its own, which identifies it.
 Poly leaf(Analysis *analysis, Node node, bool is_uniform);
 Poly wrap(Analysis *analysis, Poly value, Range limits);
 Poly operation(Analysis *analysis, RangeOp op, Poly a, Poly b, Range operand_limits);

@@ -8,7 +8,6 @@ Poly poly_of(Analysis *analysis, Value value);
 Poly signed_poly_of(Analysis *analysis, Value value);
 Poly unsigned_poly_of(Analysis *analysis, Value value);
 
-unsigned bits_of(Value value);
 // How far a getelementptr moves its pointer.
 Poly displacement_of(Analysis *analysis, Value gep);
 Poly opaque_poly(Analysis *analysis, Value value);

@@ -8,7 +8,6 @@
 #include "symbolic/translation.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { DEPTH_LIMIT = 2000, ITERATION_LIMIT = 64 };
 
@@ -97,6 +96,7 @@ static Interpreter *iteration_of(Interpreter *interpreter, int position, int64_t
 
 // A variable that is no sum of equal steps is followed from the first iteration on.
 static AbstractValue iterated(Interpreter *interpreter, Value phi, int position, Range counter) {
+  Analysis *analysis = interpreter->query->env->analysis;
   const Loop *loop = interpreter->query->loops[position];
   AbstractValue result =
       counter.lo ? (AbstractValue){NULL, RANGE_EMPTY} : merged(interpreter, phi, loop, false);
@@ -104,8 +104,7 @@ static AbstractValue iterated(Interpreter *interpreter, Value phi, int position,
     AbstractValue next = merged(iteration_of(interpreter, position, number - 1), phi, loop, true);
     // A pointer that an earlier iteration made is not the one that this iteration makes.
     Value base = argument_with_base(interpreter->query->env, next.base) ? NULL : (Value)next.base;
-    if (base && LLVMIsAInstruction(base) && shim_loop_contains(loop, block_of(base)))
-      return abstract_top(LLVMTypeOf(phi));
+    if (base && varies_in(analysis, poly_of(analysis, base), loop)) return abstract_top(LLVMTypeOf(phi));
     result = abstract_join(result, next, LLVMTypeOf(phi));
   }
   return result;
@@ -133,26 +132,11 @@ static Range lane(Interpreter *interpreter) {
     number = range_apply(
         RANGE_ADD, variable(interpreter, THREAD_INDEX + axis),
         range_apply(RANGE_MULTIPLY, number, evaluate_node(interpreter->query->env, PLAN_BLOCK + axis)));
-  return range_apply(RANGE_MODULO, number, range_of(32));
-}
-
-static AbstractValue special_register(Interpreter *interpreter, Value call, const char *name) {
-  Environment *env = interpreter->query->env;
-  unsigned axis = name[strlen(name) - 1] - 'x';
-  if (starts_with(name, "tid.") && axis < 3)
-    return (AbstractValue){NULL, variable(interpreter, THREAD_INDEX + axis)};
-  if (starts_with(name, "ctaid.") && axis < 3)
-    return (AbstractValue){NULL, variable(interpreter, BLOCK_INDEX + axis)};
-  if (!strcmp(name, "laneid")) return (AbstractValue){NULL, lane(interpreter)};
-  if (env->has_unit_extents && (starts_with(name, "ntid.") || starts_with(name, "nctaid.")))
-    return abstract_number(1);
-  Poly poly = poly_of(env->analysis, call);
-  return (AbstractValue){NULL,
-                         wrapped(evaluate_node(env, bound(env->analysis, poly, NULL)), LLVMTypeOf(call))};
+  return range_apply(RANGE_MODULO, number, range_of(WARP_SIZE));
 }
 
 // As in `for (i = start; i < start + n; ++i)`, where both ends move with the block or the thread.
-static bool has_one_length_for_all(const Query *query, Value index, Value limit) {
+static bool has_same_trip_count_for_all(const Query *query, Value index, Value limit) {
   Analysis *analysis = query->env->analysis;
   const Loop *loop = LLVMIsAPHINode(index) ? loop_headed_by(analysis, block_of(index)) : NULL;
   if (!loop || !query->chooses_thread) return false;
@@ -161,21 +145,19 @@ static bool has_one_length_for_all(const Query *query, Value index, Value limit)
   return true;
 }
 
-// A count that is not known is taken to be at least one: `i < n` holds where the index `i` is zero.
-static AbstractValue compared(Interpreter *interpreter, Value comparison) {
-  AbstractValue result = transfer(&interpreter->evaluator, comparison);
-  LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
-  if (range_is_single(result.range) || !is_integer(operand(comparison, 0))) return result;
-  for (int side = 0; side < 2 && predicate > LLVMIntNE; ++side) {
-    Value index = operand(comparison, side);
-    Value limit = operand(comparison, 1 - side);
-    if (abstract_equals(interpret(interpreter, index), abstract_number(0)) &&
-        !is_independent_of_choice(interpreter->query, index) &&
-        (is_independent_of_choice(interpreter->query, limit) ||
-         has_one_length_for_all(interpreter->query, index, limit)))
-      return abstract_number(compares_less(comparison) == !side);
-  }
-  return result;
+// An unknown count is taken to be at least one: `i < n` holds where the index `i` is zero.
+static bool is_first_below_count(Interpreter *interpreter, Value index, Value limit) {
+  const Query *query = interpreter->query;
+  return abstract_equals(interpret(interpreter, index), abstract_number(0)) &&
+         !is_independent_of_choice(query, index) &&
+         (is_independent_of_choice(query, limit) || has_same_trip_count_for_all(query, index, limit));
+}
+
+static AbstractValue compared(Interpreter *interpreter, Value comparison, AbstractValue result) {
+  Comparison test = decode_comparison(comparison);
+  if (range_is_single(result.range) || !is_ordering(test) || !is_integer(test.left)) return result;
+  if (is_first_below_count(interpreter, test.left, test.right)) return abstract_number(!test.is_negated);
+  return is_first_below_count(interpreter, test.right, test.left) ? abstract_number(test.is_negated) : result;
 }
 
 static AbstractValue loaded(Interpreter *interpreter, Value load) {
@@ -191,36 +173,44 @@ static AbstractValue loaded(Interpreter *interpreter, Value load) {
 }
 
 static AbstractValue evaluate(Interpreter *interpreter, Value value) {
-  static const char registers[] = "llvm.nvvm.read.ptx.sreg.";
   Environment *env = interpreter->query->env;
   if (value == interpreter->query->member) return abstract_address(value);
   const LaunchArgument *argument = launch_argument(env, value);
   if (argument)
     return (AbstractValue){argument->value.base, wrapped(argument->value.range, LLVMTypeOf(value))};
   if (LLVMIsALoadInst(value)) return loaded(interpreter, value);
-  if (LLVMIsAICmpInst(value)) return compared(interpreter, value);
-  if (starts_with(callee_name(value), registers))
-    return special_register(interpreter, value, callee_name(value) + strlen(registers));
-  if (!LLVMIsAPHINode(value)) return transfer(&interpreter->evaluator, value);
-  const Loop *loop = loop_headed_by(env->analysis, block_of(value));
-  return loop ? recurrence(interpreter, value, loop) : merged(interpreter, value, NULL, false);
+  if (LLVMIsAPHINode(value)) {
+    const Loop *loop = loop_headed_by(env->analysis, block_of(value));
+    return loop ? recurrence(interpreter, value, loop) : merged(interpreter, value, NULL, false);
+  }
+  Meaning meaning = decode(value);
+  switch (meaning.kind) {
+  case MEANS_EXTENT:
+    return env->has_unit_extents ? abstract_number(1)
+                                 : (AbstractValue){NULL, evaluate_node(env, meaning.number)};
+  case MEANS_INDEX: return (AbstractValue){NULL, variable(interpreter, BLOCK_INDEX + meaning.number)};
+  case MEANS_LANE: return (AbstractValue){NULL, lane(interpreter)};
+  case MEANS_COMPARISON:
+    return compared(interpreter, value, transfer(&interpreter->evaluator, value, meaning));
+  default: return transfer(&interpreter->evaluator, value, meaning);
+  }
 }
 
 AbstractValue interpret(Interpreter *interpreter, Value value) {
-  if (LLVMIsAConstantInt(value)) return transfer(&interpreter->evaluator, value);
+  if (LLVMIsAConstantInt(value)) return transfer(&interpreter->evaluator, value, decode(value));
   ptrdiff_t position = hmgeti(interpreter->values, value);
   if (position >= 0) return interpreter->values[position].value;
-  AbstractValue known = abstract_top(LLVMTypeOf(value));
-  if (!is_integer(value) && !is_pointer(value)) return known;
-  if (LLVMIsAPHINode(value)) hmput(interpreter->values, value, known); // The answer to a recursive question.
+  AbstractValue result = abstract_top(LLVMTypeOf(value));
+  if (!is_integer(value) && !is_pointer(value)) return result;
+  if (LLVMIsAPHINode(value)) hmput(interpreter->values, value, result); // The answer to a recursive question.
   if (enter_step(interpreter->query)) {
-    known = evaluate(interpreter, value);
+    result = evaluate(interpreter, value);
     leave_step(interpreter->query);
   }
   // A pointer that leads back to nothing else is its own base.
-  if (is_pointer(value) && !known.base && !range_is_bounded(known.range)) known = abstract_address(value);
-  hmput(interpreter->values, value, known);
-  return known;
+  if (is_pointer(value) && !result.base && !range_is_bounded(result.range)) result = abstract_address(value);
+  hmput(interpreter->values, value, result);
+  return result;
 }
 
 static AbstractValue value_of(Evaluator *interpreter, Value value) {

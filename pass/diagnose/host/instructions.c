@@ -82,7 +82,7 @@ static void escape_inputs(HostAnalysis *host, Value instruction, const void *kep
 
 static AbstractValue calculate(HostAnalysis *host, Value instruction) {
   LLVMOpcode opcode = opcode_of(instruction);
-  AbstractValue result = transfer(&host->evaluator, instruction);
+  AbstractValue result = transfer(&host->evaluator, instruction, decode(instruction));
   bool is_distance = opcode == LLVMSub && is_single_number(result);
   if (opcode != LLVMICmp && !is_distance) escape_inputs(host, instruction, result.base);
   if (!result.base && !range_is_single(result.range)) fold(host, instruction, &result);

@@ -66,7 +66,7 @@ static AbstractValue global_address(HostAnalysis *host, Value global) {
 AbstractValue host_value(Evaluator *evaluator, Value value) {
   HostAnalysis *host = (HostAnalysis *)evaluator;
   Type type = LLVMTypeOf(value);
-  if (LLVMIsAConstantInt(value)) return transfer(evaluator, value);
+  if (LLVMIsAConstantInt(value)) return transfer(evaluator, value, decode(value));
   ptrdiff_t known = hmgeti(host->values, value);
   if (known >= 0) return host->values[known].value;
   if (LLVMIsAGlobalVariable(value)) return global_address(host, value);
@@ -75,7 +75,8 @@ AbstractValue host_value(Evaluator *evaluator, Value value) {
   if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
     return constant_object(host, value, HOST_CONSTANT, UNKNOWN_SIZE, value);
   int64_t bits = 0;
-  return shim_bits_of_constant(value, &bits) ? abstract_number(bits) : transfer(evaluator, value);
+  return shim_bits_of_constant(value, &bits) ? abstract_number(bits)
+                                             : transfer(evaluator, value, decode(value));
 }
 
 const Stack *stack_at(HostAnalysis *host, Value call) {
