@@ -52,53 +52,56 @@ void warner_destroy(Warner *warner) {
   free(warner);
 }
 
-static bool is_proven(Environment *env, Node verdict) {
-  return range_contains(RANGE_ZERO, evaluate_node(env, verdict));
-}
-
-static bool fits_argument(Environment *env, Check check) {
-  const LaunchArgument *argument = launch_argument(env, check.root);
-  if (!argument) return true;
-  Range span = range_apply(RANGE_ADD, evaluate_node(env, check.span), argument->value.range);
+static bool fits_argument(Environment *env, const Check *check) {
+  const LaunchArgument *argument = launch_argument(env, check->root);
+  Range span = range_apply(RANGE_ADD, evaluate_node(env, check->span), argument->value.range);
   int64_t size = argument->block.size == UNKNOWN_SIZE ? INT64_MAX : argument->block.size;
   return range_contains(argument->value.base && !argument->block.release ? (Range){0, size - 1} : RANGE_EMPTY,
                         span);
 }
 
-// The ranges that decide the checks also clear most accesses here, so that few need a search.
-static bool is_suspect(Environment *env, Check check, bool is_alignment) {
-  if (check.stage == DECIDED_AT_COMPILE_TIME) return false;
-  RootKind kind = check.root ? root_kind(env->analysis->roots, check.root) : ROOT_LOADED;
-  if (kind == ROOT_ARGUMENT && !launch_argument(env, check.root)) return false;
-  if (kind == ROOT_ARGUMENT && !is_alignment) return !fits_argument(env, check);
-  return kind == ROOT_LOADED || kind == ROOT_CONSTANT || !is_proven(env, check.verdict);
+// The interpreter knows nothing of a pointer that is read from memory or passed in, unless the launch gives
+// it.
+static bool may_have_pointee(Environment *env, Value root) {
+  RootKind kind = root_kind(env->analysis->roots, root);
+  if (kind == ROOT_ARGUMENT) return launch_argument(env, root);
+  return kind != ROOT_LOADED || !(LLVMIsALoadInst(root) || LLVMIsAArgument(root));
 }
 
-static bool search(Warner *warner, Query query, const Access *access, Check check, bool is_alignment,
-                   Finding *finding) {
-  if (!is_suspect(query.env, check, is_alignment)) return false;
+// The ranges that decide the checks also clear most accesses here, so that few need a search.
+static bool needs_search(Environment *env, const Access *access, const Check *check) {
+  if (check->stage == DECIDED_AT_COMPILE_TIME) return false;
+  if (!check->root) {
+    FOR_EACH(root, all_roots(env->analysis->roots, access->marker))
+      if (may_have_pointee(env, *root)) return true;
+    return false;
+  }
+  if (!may_have_pointee(env, check->root)) return false;
+  RootKind kind = root_kind(env->analysis->roots, check->root);
+  if (kind == ROOT_ARGUMENT && check->property == PROPERTY_BOUNDS) return !fits_argument(env, check);
+  return kind == ROOT_LOADED || kind == ROOT_CONSTANT ||
+         !range_contains(RANGE_ZERO, evaluate_node(env, check->verdict));
+}
+
+static bool search_within_budget(Warner *warner, Query query, const Check *check, Finding *finding) {
   if (warner->searches++ < FUNDED_SEARCH_LIMIT) warner->budget += BUDGET_PER_SEARCH;
-  if (!warner->budget) return false;
-  long budget = warner->budget < SEARCH_BUDGET_LIMIT ? warner->budget : SEARCH_BUDGET_LIMIT;
-  query.budget = budget;
-  query.member = check.root && is_member_marker(check.root) ? check.root : NULL;
-  bool is_found = (is_alignment ? find_misaligned_address : find_faulty_address)(&query, access, finding);
+  long budget = query.budget = warner->budget < SEARCH_BUDGET_LIMIT ? warner->budget : SEARCH_BUDGET_LIMIT;
+  bool is_found = budget && find_witness(&query, check, finding);
   warner->budget -= query.budget > 0 ? budget - query.budget : budget;
   return is_found;
 }
 
-static bool find_witness(Warner *warner, Query query, const Access *access, Finding *finding) {
-  bool is_found = search(warner, query, access, access->alignment, true, finding) ||
-                  search(warner, query, access, access->object, false, finding);
-  for (int i = 0; i < MEMBER_NESTING_LIMIT && !is_found; ++i)
-    is_found = search(warner, query, access, access->members[i], false, finding);
-  return is_found;
+static bool search(Warner *warner, Query query, Finding *finding) {
+  FOR_CHECKS(check, query.access)
+  if (needs_search(query.env, query.access, check) && search_within_budget(warner, query, check, finding))
+    return true;
+  return false;
 }
 
 static bool may_run(Environment *env, const Access *access) {
   Query query;
   if (range_is_empty(evaluate_node(env, access->reach))) return false;
-  if (!query_create(env, access->marker, &query)) return true;
+  if (!query_create(env, access, &query)) return true;
   query.budget = SEARCH_BUDGET_LIMIT;
   Interpreter interpreter = interpreter_create(&query, whole_box(&query));
   bool is_possible = may_reach(&interpreter, block_of(access->marker));
@@ -119,20 +122,20 @@ static bool find_in_any_launch(Warner *warner, Environment *any_launch, const Ac
                                Finding *finding, Stack *release) {
   Query query;
   if (must_fault(any_launch, access, finding, release)) return true;
-  if (!query_create(any_launch, access->marker, &query)) return false;
+  if (!query_create(any_launch, access, &query)) return false;
   for (; query.first_chosen >= 0; --query.first_chosen)
-    if (find_witness(warner, query, access, finding)) return true;
+    if (search(warner, query, finding)) return true;
   query.first_chosen = 0;
   query.chooses_thread = true;
-  return is_kernel(any_launch->analysis->function) && find_witness(warner, query, access, finding);
+  return is_kernel(any_launch->analysis->function) && search(warner, query, finding);
 }
 
 static bool find_in_launch(Warner *warner, Environment *env, const Access *access, Finding *finding) {
   Query query;
-  if (!query_create(env, access->marker, &query)) return false;
+  if (!query_create(env, access, &query)) return false;
   query.first_chosen = 0;
   query.chooses_thread = true;
-  return find_witness(warner, query, access, finding);
+  return search(warner, query, finding);
 }
 
 static void examine(Warner *warner, Environment *any_launch, Environment *launches, const Access *access) {

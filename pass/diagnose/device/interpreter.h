@@ -2,6 +2,7 @@
 // knows is exact.
 #pragma once
 
+#include "checks/table.h"
 #include "environment.h"
 
 // The variables of a box: the counters of the loops around an access, outermost first, and then the indices
@@ -21,7 +22,7 @@ typedef struct {
 // `first_chosen` on, and with `chooses_thread` the thread too. It must hold whatever the others are.
 typedef struct {
   Environment *env;
-  Value marker;
+  const Access *access;
   Value member; // If it is set, pointers derived from this member array have it as their base.
   const Loop *loops[LOOP_LIMIT];
   int loop_count, first_chosen;

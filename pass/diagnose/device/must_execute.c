@@ -66,7 +66,7 @@ static bool is_needed_for_access(const Query *query, Value branch, BasicBlock su
   if (query->chooses_thread || !LLVMIsABranchInst(branch) || !LLVMIsConditional(branch)) return false;
   BasicBlock *predecessors = predecessors_of(successor);
   bool is_only_way = arrlen(predecessors) == 1 &&
-                     shim_dominates(query->env->analysis->flow, successor, block_of(query->marker));
+                     shim_dominates(query->env->analysis->flow, successor, block_of(query->access->marker));
   arrfree(predecessors);
   return is_only_way && is_independent_of_choice(query, LLVMGetCondition(branch));
 }
@@ -75,7 +75,7 @@ static bool block_leads_to_goal(Goal *goal, BasicBlock block) {
   Query *query = goal->interpreter->query;
   Value terminator = LLVMGetBasicBlockTerminator(block);
   for (Value at = LLVMGetFirstInstruction(block); at != terminator; at = LLVMGetNextInstruction(at)) {
-    if (at == query->marker && !goal->loop) return true;
+    if (at == query->access->marker && !goal->loop) return true;
     if (may_end_thread(at, 0)) return false;
   }
   unsigned count = LLVMGetNumSuccessors(terminator);
@@ -102,7 +102,7 @@ static bool leads_to_goal(Goal *goal, BasicBlock block) {
 
 bool must_execute(Interpreter *interpreter) {
   const Query *query = interpreter->query;
-  if (!may_reach(interpreter, block_of(query->marker)) || query->budget < 0) return false;
+  if (!may_reach(interpreter, block_of(query->access->marker)) || query->budget < 0) return false;
   if (query->chooses_thread)
     return all_lead_to(interpreter, NULL, LLVMGetEntryBasicBlock(query->env->analysis->function));
   return query->first_chosen == query->loop_count ||

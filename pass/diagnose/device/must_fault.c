@@ -17,7 +17,7 @@ static bool precedes(const Analysis *analysis, Value first, Value second) {
 
 // If each start of the object's life comes before an end, and that before the access, no path avoids the end.
 static Value end_of_life(const Analysis *analysis, Value root, Value marker) {
-  if (!LLVMIsAInstruction(root)) return NULL;
+  if (!LLVMIsAAllocaInst(root) && !LLVMIsACallInst(root)) return NULL;
   Value found = NULL;
   FOR_USES(use, root) {
     Value end = LLVMGetUser(use);
@@ -48,24 +48,22 @@ static bool outlives(Environment *env, const Access *access, Finding *finding, S
   return true;
 }
 
-static bool is_misaligned(Analysis *analysis, const Access *access, Finding *finding) {
-  Poly offset = offset_from(analysis, access->marker, access->object.root);
-  int64_t rest = 0;
-  if (!poly_is_constant(uneven_terms(analysis, offset, access->shape.alignment), &rest) || !rest)
-    return false;
-  finding->kind = FAULT_MISALIGNED;
-  finding->offset = (Range){rest, INT64_MAX};
-  return true;
+// The table only has the offsets that it has bounded.
+static Poly offset_of(Analysis *analysis, const Access *access, const Check *check) {
+  return check->offset ? check->offset : offset_from(analysis, access->marker, check->root);
 }
 
-static bool overruns(Environment *env, const Access *access, Check check, Finding *finding) {
-  Analysis *analysis = env->analysis;
-  if (check.stage == DECIDED_AT_COMPILE_TIME || !check.root ||
-      !find_pointee(env, check.root, &finding->pointee))
-    return false;
+static bool is_misaligned(Analysis *analysis, Poly offset, Finding *finding) {
+  int64_t rest = 0;
+  bool is_constant = poly_is_constant(uneven_terms(analysis, offset, finding->alignment), &rest);
+  finding->kind = FAULT_MISALIGNED;
+  finding->offset = (Range){rest, INT64_MAX};
+  return is_constant && rest;
+}
+
+static bool overruns(Environment *env, Poly offset, const Guard *guard, Finding *finding) {
   finding->kind = FAULT_OUT_OF_BOUNDS;
-  finding->offset = evaluate_node(env, bound(analysis, offset_from(analysis, access->marker, check.root),
-                                             guard_of_block(analysis, block_of(access->marker))));
+  finding->offset = evaluate_node(env, bound(env->analysis, offset, guard));
   return !range_is_empty(finding->offset) && range_is_bounded(finding->offset) &&
          always_leaves(finding->offset, finding->width, finding->pointee.size);
 }
@@ -73,10 +71,14 @@ static bool overruns(Environment *env, const Access *access, Check check, Findin
 bool must_fault(Environment *env, const Access *access, Finding *finding, Stack *release) {
   if (!constant_value(access->shape.width, &finding->width) || finding->width <= 0) return false;
   if (access->object.root && outlives(env, access, finding, release)) return true;
-  if (access->object.root && find_pointee(env, access->object.root, &finding->pointee) &&
-      (is_misaligned(env->analysis, access, finding) || overruns(env, access, access->object, finding)))
-    return true;
-  for (int i = 0; i < MEMBER_NESTING_LIMIT; ++i)
-    if (overruns(env, access, access->members[i], finding)) return true;
+  FOR_CHECKS(check, access) {
+    if (check->stage == DECIDED_AT_COMPILE_TIME || !check->root ||
+        !find_pointee(env, check->root, &finding->pointee))
+      continue;
+    Poly offset = offset_of(env->analysis, access, check);
+    if (check->property == PROPERTY_ALIGNMENT ? is_misaligned(env->analysis, offset, finding)
+                                              : overruns(env, offset, access->guard, finding))
+      return true;
+  }
   return false;
 }

@@ -4,6 +4,8 @@
 #include "symbolic/ranges.h"
 #include "symbolic/recurrences.h"
 
+#include <assert.h>
+
 // A search ends after this many executions that it could neither rule out nor confirm.
 enum { UNDECIDED_LIMIT = 6 };
 enum { UNKNOWN_SPREAD = 1 << 24 }; // More bytes than the threads of a block account for.
@@ -14,19 +16,19 @@ typedef enum { OUTCOME_SAFE, OUTCOME_UNDECIDED, OUTCOME_UNKNOWN_OBJECT, OUTCOME_
 
 typedef struct Search {
   Query *query;
-  const Access *access;
   Finding *finding;
   Outcome (*classify)(struct Search *search, Interpreter *interpreter);
   int undecided;
 } Search;
 
-bool query_create(Environment *env, Value marker, Query *query) {
-  const Flow *flow = env->analysis->flow;
-  int count = (int)shim_loop_depth(flow, block_of(marker));
-  *query = (Query){.env = env, .marker = marker, .loop_count = count, .first_chosen = count};
+bool query_create(Environment *env, const Access *access, Query *query) {
+  int count = (int)access->loop_depth;
+  *query = (Query){.env = env, .access = access, .loop_count = count, .first_chosen = count};
   if (count > LOOP_LIMIT) return false;
-  for (const Loop *loop = shim_loop_of(flow, block_of(marker)); loop; loop = shim_parent_loop(loop))
+  for (const Loop *loop = shim_loop_of(env->analysis->flow, block_of(access->marker)); loop;
+       loop = shim_parent_loop(loop))
     query->loops[--count] = loop;
+  assert(!count);
   return true;
 }
 
@@ -40,8 +42,7 @@ Box whole_box(Query *query) {
     box.of[BLOCK_INDEX + slot] = (Range){0, (query->chooses_thread ? count.lo : count.hi) - 1};
   }
   for (int i = query->first_chosen; i < query->loop_count; ++i) {
-    Node counter = bound(analysis, counter_of(analysis, query->loops[i]),
-                         guard_of_block(analysis, block_of(query->marker)));
+    Node counter = bound(analysis, counter_of(analysis, query->loops[i]), query->access->guard);
     int64_t last = evaluate_node(env, counter).hi;
     box.of[i] = (Range){0, last < 0 ? 0 : last < UNBOUNDED_TRIP_COUNT ? last : LAST_TRIED_ITERATION};
   }
@@ -60,7 +61,7 @@ static Box corner_of(const Query *query, Box box) {
 }
 
 static Outcome classify_number(Search *search, Interpreter *interpreter, AbstractValue address) {
-  Value root = search->access->object.root;
+  Value root = search->query->access->object.root;
   AbstractValue origin = root ? interpret(interpreter, root) : address;
   if (!is_single_number(origin)) return OUTCOME_UNKNOWN_OBJECT;
   search->finding->kind =
@@ -71,8 +72,8 @@ static Outcome classify_number(Search *search, Interpreter *interpreter, Abstrac
 
 static Outcome classify_bounds(Search *search, Interpreter *interpreter) {
   Finding *finding = search->finding;
-  AbstractValue address = interpret(interpreter, search->access->marker);
-  Range width = interpret(interpreter, search->access->shape.width).range;
+  AbstractValue address = interpret(interpreter, search->query->access->marker);
+  Range width = interpret(interpreter, search->query->access->shape.width).range;
   if (!width.lo && !width.hi) return OUTCOME_SAFE;
   finding->offset = address.range;
   finding->width = width.lo;
@@ -89,12 +90,12 @@ static Outcome classify_bounds(Search *search, Interpreter *interpreter) {
 // Every object starts at a multiple of what its accesses need.
 static Outcome classify_alignment(Search *search, Interpreter *interpreter) {
   Finding *finding = search->finding;
-  AbstractValue address = interpret(interpreter, search->access->marker);
+  AbstractValue address = interpret(interpreter, search->query->access->marker);
   finding->kind = FAULT_MISALIGNED;
   finding->offset = address.range;
-  finding->width = interpret(interpreter, search->access->shape.width).range.lo;
+  finding->width = interpret(interpreter, search->query->access->shape.width).range.lo;
   bool is_fault = address.base && range_is_single(address.range) && finding->width > 0 &&
-                  address.range.lo % search->access->shape.alignment &&
+                  address.range.lo % search->query->access->shape.alignment &&
                   find_pointee(search->query->env, address.base, &finding->pointee);
   return is_fault ? OUTCOME_FAULT : OUTCOME_SAFE;
 }
@@ -127,7 +128,7 @@ static uint64_t influence_of(Query *query, Box box, int variable) {
   Box line = corner_of(query, box);
   line.of[variable] = box.of[variable];
   Interpreter interpreter = interpreter_create(query, line);
-  AbstractValue address = interpret(&interpreter, query->marker);
+  AbstractValue address = interpret(&interpreter, query->access->marker);
   interpreter_destroy(&interpreter);
   return (uint64_t)address.range.hi - (uint64_t)address.range.lo;
 }
@@ -153,7 +154,7 @@ static bool branch_and_bound(Search *search, Box box) {
   query->read_variables = 0;
   Outcome outcome = search->classify(search, &interpreter);
   unsigned in_address = query->read_variables;
-  bool is_open = outcome != OUTCOME_SAFE && may_reach(&interpreter, block_of(query->marker));
+  bool is_open = outcome != OUTCOME_SAFE && may_reach(&interpreter, block_of(query->access->marker));
   interpreter_destroy(&interpreter);
   if (!is_open) return false;
   int variable = variable_to_split(query, box, in_address, query->read_variables);
@@ -169,16 +170,17 @@ static bool branch_and_bound(Search *search, Box box) {
   return branch_and_bound(search, box) || branch_and_bound(search, upper);
 }
 
-bool find_faulty_address(Query *query, const Access *access, Finding *finding) {
-  Search search = {query, access, finding, classify_bounds, 0};
+static bool find_faulty_address(Query *query, Finding *finding) {
+  Search search = {query, finding, classify_bounds, 0};
   Box box = whole_box(query);
   // An address that rests on something unknown stays so, however small the box.
   Interpreter first = interpreter_create(query, corner_of(query, box));
   Outcome outcome = classify_bounds(&search, &first);
   uint64_t spread = (uint64_t)finding->offset.hi - (uint64_t)finding->offset.lo;
-  bool is_known = outcome == OUTCOME_FAULT || (outcome != OUTCOME_UNKNOWN_OBJECT && spread < UNKNOWN_SPREAD);
+  bool is_tractable =
+      outcome == OUTCOME_FAULT || (outcome != OUTCOME_UNKNOWN_OBJECT && spread < UNKNOWN_SPREAD);
   interpreter_destroy(&first);
-  if (!is_known) return false;
+  if (!is_tractable) return false;
   if (branch_and_bound(&search, box)) return true;
   // The search gives up from below, but most overruns are in the last iteration.
   for (int i = query->first_chosen; i < query->loop_count; ++i) box.of[i].lo = box.of[i].hi;
@@ -186,8 +188,8 @@ bool find_faulty_address(Query *query, const Access *access, Finding *finding) {
 }
 
 // Intervals say nothing of alignment, but a sum is aligned if its start and each of its steps are.
-bool find_misaligned_address(Query *query, const Access *access, Finding *finding) {
-  Search search = {query, access, finding, classify_alignment, 0};
+static bool find_misaligned_address(Query *query, Finding *finding) {
+  Search search = {query, finding, classify_alignment, 0};
   Box box = whole_box(query);
   Box inner = box;
   if (confirm(&search, box)) return true;
@@ -198,4 +200,10 @@ bool find_misaligned_address(Query *query, const Access *access, Finding *findin
     if (confirm(&search, next) || confirm(&search, inner)) return true;
   }
   return false;
+}
+
+bool find_witness(Query *query, const Check *check, Finding *finding) {
+  query->member = check->root && is_member_marker(check->root) ? check->root : NULL;
+  return (check->property == PROPERTY_ALIGNMENT ? find_misaligned_address : find_faulty_address)(query,
+                                                                                                 finding);
 }
