@@ -7,10 +7,9 @@
 enum { CASE_DEPTH_LIMIT = 4, WIDEST_ALIGNMENT = 16 };
 
 Poly uneven_terms(Analysis *analysis, Poly address, int64_t alignment) {
-  Poly uneven = NULL;
-  FOR_TERMS(term, address)
-    if (term->coefficient % alignment) uneven = sum(analysis, uneven, poly_of_term(&analysis->algebra, term));
-  return uneven;
+  if (!address) return NULL;
+  Poly rest = uneven_terms(analysis, address->rest, alignment);
+  return address->coefficient % alignment ? poly_prepend(&analysis->algebra, address, rest) : rest;
 }
 
 // A new array of the values that a choice or a merge picks from.

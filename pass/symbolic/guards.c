@@ -78,7 +78,7 @@ static const Guard *assume_within(Analysis *analysis, const Guard *guard, Poly v
       is_lone ? poly_coefficient(algebra, varying, varying->variable) : poly_content(algebra, varying);
   Poly quantity =
       is_lone ? poly_of_symbol(algebra, varying->variable) : poly_divide(algebra, varying, factor);
-  Poly rest = difference(analysis, value, varying);
+  Poly rest = poly_fixed_part(algebra, value);
   Node range = 0;
   int64_t sign = 0;
   if (!is_excluded) {

@@ -1,5 +1,6 @@
 #include "polynomials.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,6 +24,7 @@ static unsigned next_id(const Algebra *algebra) { return arrlenu(algebra->alloca
 static const Product *product_link(Algebra *algebra, const Symbol *symbol, const Product *rest) {
   const Product *product = memo_get(&algebra->products, KEY(symbol, rest));
   if (product) return product;
+  assert(symbol->is_uniform && (!rest || symbol->id <= rest->symbol->id));
   product = algebra_keep(algebra, &(Product){symbol, rest, next_id(algebra), rest ? rest->degree + 1 : 1},
                          sizeof *product);
   memo_set(&algebra->products, KEY(symbol, rest), product);
@@ -44,6 +46,11 @@ static const Product *product_filter(Algebra *algebra, const Product *a, const P
   return in_both == shared ? product_link(algebra, a->symbol, rest) : rest;
 }
 
+// Terms are in falling order of this, so that those of one variable stand together and the constant is last.
+static uint64_t rank(const Term *term) {
+  return (uint64_t)(term->variable ? term->variable->id : 0) << 32 | (term->scale ? term->scale->id : 0);
+}
+
 static Poly term_link(Algebra *algebra, int64_t coefficient, const Product *scale, const Symbol *variable,
                       Poly rest) {
   if (!coefficient) return rest;
@@ -52,14 +59,18 @@ static Poly term_link(Algebra *algebra, int64_t coefficient, const Product *scal
   if (poly) return poly;
   poly = algebra_keep(algebra, &(Term){coefficient, scale, variable, rest, rest ? rest->length + 1 : 1},
                       sizeof *poly);
+  assert(!rest || rank(poly) > rank(rest));
+  assert(!variable || !variable->is_uniform);
   memo_set(&algebra->terms, key, poly);
   return poly;
 }
 
-Poly poly_constant(Algebra *algebra, int64_t value) { return term_link(algebra, value, NULL, NULL, NULL); }
-Poly poly_of_term(Algebra *algebra, Poly term) {
-  return term_link(algebra, term->coefficient, term->scale, term->variable, NULL);
+Poly poly_prepend(Algebra *algebra, Poly term, Poly rest) {
+  return rest == term->rest ? term : term_link(algebra, term->coefficient, term->scale, term->variable, rest);
 }
+
+Poly poly_constant(Algebra *algebra, int64_t value) { return term_link(algebra, value, NULL, NULL, NULL); }
+Poly poly_of_term(Algebra *algebra, Poly term) { return poly_prepend(algebra, term, NULL); }
 
 Poly poly_of_symbol(Algebra *algebra, const Symbol *symbol) {
   return symbol->is_uniform ? term_link(algebra, 1, product_link(algebra, symbol, NULL), NULL, NULL)
@@ -73,11 +84,6 @@ Poly poly_new_symbol(Algebra *algebra, Symbol symbol) {
 
 static Poly any_integer(Algebra *algebra) {
   return poly_new_symbol(algebra, (Symbol){.kind = SYMBOL_OPAQUE, .limits = RANGE_ALL});
-}
-
-// The terms of one variable stand together, and the constant comes last.
-static uint64_t rank(Poly term) {
-  return (uint64_t)(term->variable ? term->variable->id : 0) << 32 | (term->scale ? term->scale->id : 0);
 }
 
 static Poly merge(Algebra *algebra, Poly a, Poly b, bool *overflowed) {
@@ -98,7 +104,25 @@ Poly poly_add(Algebra *algebra, Poly a, Poly b) {
   return overflowed || (sum && sum->length > TERM_LIMIT) ? any_integer(algebra) : sum;
 }
 
+static Poly scale_terms(Algebra *algebra, Poly a, int64_t factor, bool *overflowed) {
+  if (!a) return NULL;
+  int64_t coefficient = 0;
+  *overflowed |= __builtin_mul_overflow(a->coefficient, factor, &coefficient) || coefficient == INT64_MIN;
+  return term_link(algebra, coefficient, a->scale, a->variable,
+                   scale_terms(algebra, a->rest, factor, overflowed));
+}
+
+Poly poly_times(Algebra *algebra, Poly a, int64_t factor) {
+  bool overflowed = false;
+  Poly product = scale_terms(algebra, a, factor, &overflowed);
+  return overflowed ? any_integer(algebra) : product;
+}
+
 Poly poly_multiply(Algebra *algebra, Poly a, Poly b) {
+  assert(poly_is_uniform(a) || poly_is_uniform(b));
+  int64_t factor = 0;
+  if (poly_is_constant(a, &factor)) return poly_times(algebra, b, factor);
+  if (poly_is_constant(b, &factor)) return poly_times(algebra, a, factor);
   Poly sum = NULL;
   FOR_TERMS(x, a)
     FOR_TERMS(y, b) {
@@ -113,18 +137,18 @@ Poly poly_multiply(Algebra *algebra, Poly a, Poly b) {
   return sum;
 }
 
-Poly poly_times(Algebra *algebra, Poly a, int64_t factor) {
-  return poly_multiply(algebra, a, poly_constant(algebra, factor));
-}
 Poly poly_subtract(Algebra *algebra, Poly a, Poly b) {
   return a == b ? NULL : poly_add(algebra, a, poly_times(algebra, b, -1));
 }
 
-Poly poly_varying_part(Algebra *algebra, Poly a) {
+static Poly part_of(Algebra *algebra, Poly a, bool varying) {
   if (!a) return NULL;
-  Poly rest = poly_varying_part(algebra, a->rest);
-  return term_varies(a) ? term_link(algebra, a->coefficient, a->scale, a->variable, rest) : rest;
+  Poly rest = part_of(algebra, a->rest, varying);
+  return term_varies(a) == varying ? poly_prepend(algebra, a, rest) : rest;
 }
+
+Poly poly_varying_part(Algebra *algebra, Poly a) { return part_of(algebra, a, true); }
+Poly poly_fixed_part(Algebra *algebra, Poly a) { return part_of(algebra, a, false); }
 
 Poly poly_coefficient(Algebra *algebra, Poly a, const Symbol *variable) {
   if (!a) return NULL;
@@ -133,15 +157,15 @@ Poly poly_coefficient(Algebra *algebra, Poly a, const Symbol *variable) {
 }
 
 Poly poly_divide(Algebra *algebra, Poly a, Poly term) {
-  Poly quotient = NULL;
-  FOR_TERMS(x, a)
-    if (x->coefficient != INT64_MIN && x->coefficient % term->coefficient == 0 &&
-        !product_filter(algebra, term->scale, x->scale, false))
-      quotient =
-          poly_add(algebra, quotient,
-                   term_link(algebra, x->coefficient / term->coefficient,
-                             product_filter(algebra, x->scale, term->scale, false), x->variable, NULL));
-  return quotient;
+  if (!a) return NULL;
+  Poly rest = poly_divide(algebra, a->rest, term);
+  if (a->coefficient == INT64_MIN || a->coefficient % term->coefficient ||
+      product_filter(algebra, term->scale, a->scale, false))
+    return rest;
+  return poly_add(algebra,
+                  term_link(algebra, a->coefficient / term->coefficient,
+                            product_filter(algebra, a->scale, term->scale, false), a->variable, NULL),
+                  rest);
 }
 
 static int64_t common_divisor(int64_t a, int64_t b) { return b ? common_divisor(b, a % b) : llabs(a); }

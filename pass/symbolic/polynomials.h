@@ -68,6 +68,8 @@ Poly poly_constant(Algebra *algebra, int64_t value);
 Poly poly_new_symbol(Algebra *algebra, Symbol symbol);
 Poly poly_of_symbol(Algebra *algebra, const Symbol *symbol);
 Poly poly_of_term(Algebra *algebra, Poly term);
+// The first term of `term` plus `rest`, which holds only terms that came after it.
+Poly poly_prepend(Algebra *algebra, Poly term, Poly rest);
 
 // A result that is too long, or whose coefficients overflow, becomes a new symbol that can be any integer.
 Poly poly_add(Algebra *algebra, Poly a, Poly b);
@@ -78,7 +80,9 @@ Poly poly_multiply(Algebra *algebra, Poly a, Poly b);
 
 // Whether the term depends on a varying symbol other than a wrap.
 static inline bool term_varies(Poly term) { return term->variable && term->variable->kind != SYMBOL_WRAP; }
+// The sum of those terms, and of the others.
 Poly poly_varying_part(Algebra *algebra, Poly a);
+Poly poly_fixed_part(Algebra *algebra, Poly a);
 // What `variable` is multiplied by.
 Poly poly_coefficient(Algebra *algebra, Poly a, const Symbol *variable);
 // Divides by the coefficient and scale of `term`, leaving out the terms that they do not divide.

@@ -1,13 +1,18 @@
 #include "range_program.h"
 
+#include <assert.h>
+
 enum { SAMPLE_LEAST = 16, SAMPLE_GREATEST = 32, SAMPLE_SHIFT = 8, PREDICTABLE_LIMIT = 1 << 30 };
 
-static Node add_node(Program *program, MemoKey key, NodeInfo info) {
-  if (!memo_has(&program->known, key)) {
-    memo_set_number(&program->known, key, arrlenu(program->nodes));
-    arrput(program->nodes, info);
-  }
-  return memo_number(&program->known, key);
+// Node zero is a launch value, which is not interned, so zero means that the key is new.
+static Node intern(Program *program, MemoKey key, NodeInfo info) {
+  Node node = memo_number(&program->interned, key);
+  if (node) return node;
+  node = arrlenu(program->nodes);
+  assert(info.kind != NODE_STEP || (info.step.a < node && info.step.b < node));
+  arrput(program->nodes, info);
+  memo_set_number(&program->interned, key, node);
+  return node;
 }
 
 Program program_create(void) {
@@ -17,41 +22,41 @@ Program program_create(void) {
   Program program = {0};
   for (int slot = 0; slot < PLAN_LAUNCH_SLOTS; ++slot) {
     bool is_depth = slot == PLAN_GRID + 2 || slot == PLAN_BLOCK + 2;
-    add_node(&program, KEY(NODE_LAUNCH_VALUE, slot),
-             (NodeInfo){.kind = NODE_LAUNCH_VALUE,
-                        .is_exact = true,
-                        .any = limits[slot],
-                        .estimate = is_depth ? (Range){1, 2} : (Range){4, 8}});
+    NodeInfo info = {.kind = NODE_LAUNCH_VALUE,
+                     .is_exact = true,
+                     .any = limits[slot],
+                     .estimate = is_depth ? (Range){1, 2} : (Range){4, 8}};
+    arrput(program.nodes, info);
   }
   return program;
 }
 
 void program_destroy(Program *program) {
   arrfree(program->nodes);
-  hmfree(program->known);
+  hmfree(program->interned);
 }
 
 Node node_constant(Program *program, Range range) {
   if (range_is_empty(range)) range = RANGE_EMPTY;
-  return add_node(
+  return intern(
       program, KEY(NODE_CONSTANT, range.lo, range.hi),
       (NodeInfo){.kind = NODE_CONSTANT, .is_exact = range_is_single(range), .any = range, .estimate = range});
 }
 
 Node node_argument(Program *program, PlanArgument argument, Range range) {
   Range estimate = range.hi < SAMPLE_GREATEST ? range : (Range){SAMPLE_LEAST, SAMPLE_GREATEST};
-  return add_node(
+  return intern(
       program, KEY(NODE_ARGUMENT, argument.parameter, argument.offset, argument.size),
       (NodeInfo){
           .kind = NODE_ARGUMENT, .is_exact = true, .argument = argument, .any = range, .estimate = estimate});
 }
 
 Node node_unpredictable(Program *program, Node a) {
-  return add_node(program, KEY(NODE_STEP, RANGE_HULL, a, a),
-                  (NodeInfo){.kind = NODE_STEP,
-                             .step = {RANGE_HULL, a, a},
-                             .any = program->nodes[a].any,
-                             .estimate = RANGE_ALL});
+  return intern(program, KEY(NODE_STEP, RANGE_HULL, a, a),
+                (NodeInfo){.kind = NODE_STEP,
+                           .step = {RANGE_HULL, a, a},
+                           .any = program->nodes[a].any,
+                           .estimate = RANGE_ALL});
 }
 
 static bool is_constant(NodeInfo node, Range range) {
@@ -100,13 +105,13 @@ Node node_apply(Program *program, RangeOp op, Node a, Node b) {
   // `threadIdx.x + end - begin` is unsigned, and goes below zero in the trial only.
   bool may_wrap = op == RANGE_WITHIN && !range_is_single(estimate) && node_is_predictable(program, a) &&
                   !range_is_empty(range_apply(RANGE_MEET, first.estimate, second.estimate));
-  return add_node(program, KEY(NODE_STEP, op, a, b),
-                  (NodeInfo){.kind = NODE_STEP,
-                             .step = {op, a, b},
-                             .is_exact = is_exact,
-                             .is_hopeful = may_wrap || first.is_hopeful || second.is_hopeful,
-                             .any = any,
-                             .estimate = may_wrap ? RANGE_ZERO : estimate});
+  return intern(program, KEY(NODE_STEP, op, a, b),
+                (NodeInfo){.kind = NODE_STEP,
+                           .step = {op, a, b},
+                           .is_exact = is_exact,
+                           .is_hopeful = may_wrap || first.is_hopeful || second.is_hopeful,
+                           .any = any,
+                           .estimate = may_wrap ? RANGE_ZERO : estimate});
 }
 
 bool node_is_predictable(const Program *program, Node node) {

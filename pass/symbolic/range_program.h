@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
   NodeInfo *nodes; // The first ones are the plan's launch slots.
-  Memo known;
+  Memo interned;
 } Program;
 
 Program program_create(void);

@@ -346,7 +346,7 @@ static Node bound_varying(Analysis *analysis, Poly value, const Guard *guard, in
 
 static Node bound_with(Analysis *analysis, Poly value, const Guard *guard, int rewrites) {
   Poly varying = poly_varying_part(&analysis->algebra, value);
-  Node rest = bound_term_by_term(analysis, difference(analysis, value, varying), guard);
+  Node rest = bound_term_by_term(analysis, poly_fixed_part(&analysis->algebra, value), guard);
   return varying ? apply(analysis, RANGE_ADD, bound_varying(analysis, varying, guard, rewrites), rest) : rest;
 }
 

@@ -77,11 +77,9 @@ Poly as_unsigned(Analysis *analysis, Poly value, unsigned bits) {
 }
 
 Poly without_wraps(Analysis *analysis, Poly value) {
-  Poly plain = NULL;
-  FOR_TERMS(term, value)
-    if (!term->variable || term_varies(term))
-      plain = sum(analysis, plain, poly_of_term(&analysis->algebra, term));
-  return plain;
+  if (!value) return NULL;
+  Poly rest = without_wraps(analysis, value->rest);
+  return !value->variable || term_varies(value) ? poly_prepend(&analysis->algebra, value, rest) : rest;
 }
 
 static bool symbol_varies_in(Analysis *analysis, const Symbol *symbol, const Loop *loop) {

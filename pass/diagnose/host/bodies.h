@@ -5,10 +5,10 @@
 
 typedef struct Body {
   Flow *flow;
-  // Each block comes after those that lead to it, but for the ends of its own loop. The list is empty for
-  // a function that cannot be followed.
-  BasicBlock *order;
-  Memo long_loops;
+  // For each loop, and under null for the function: an array of its own blocks and of the headers of the
+  // loops directly in it, in reverse postorder. Empty for a function that cannot be followed.
+  Memo orders;
+  Memo long_loops; // Those with too many iterations to unroll.
   bool is_active;
   bool is_costly;
 } Body;

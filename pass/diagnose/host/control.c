@@ -17,7 +17,6 @@ typedef struct {
 typedef struct {
   Body *body;
   const Loop *loop;
-  ptrdiff_t start; // Of its first block in the body's order.
   // A map of the paths that wait at a block. After the pass, those are left that repeat or leave the loop.
   PendingState *pending;
   AbstractValue result;
@@ -133,19 +132,17 @@ static void run_loop(HostAnalysis *host, Traversal *outer, Traversal traversal, 
 // Takes `entry` over. Once the effort is spent, paths are missing, and so nothing may go on.
 static Traversal traverse(HostAnalysis *host, Traversal traversal, State entry) {
   const Flow *flow = traversal.body->flow;
-  run_block(host, &traversal, traversal.body->order[traversal.start], entry);
-  for (ptrdiff_t at = traversal.start + 1; at < arrlen(traversal.body->order) && hmlen(traversal.pending);
-       ++at) {
-    BasicBlock block = traversal.body->order[at];
+  const BasicBlock *order = (const BasicBlock *)memo_get(&traversal.body->orders, KEY(traversal.loop));
+  run_block(host, &traversal, order[0], entry);
+  for (ptrdiff_t at = 1; at < arrlen(order) && hmlen(traversal.pending); ++at) {
+    BasicBlock block = order[at];
     State state;
-    if ((traversal.loop && !shim_loop_contains(traversal.loop, block)) ||
-        !take_pending(&traversal, block, &state))
-      continue;
+    if (!take_pending(&traversal, block, &state)) continue;
     const Loop *loop = shim_loop_of(flow, block);
     if (loop == traversal.loop)
       run_block(host, &traversal, block, state);
     else
-      run_loop(host, &traversal, (Traversal){.body = traversal.body, .loop = loop, .start = at}, state);
+      run_loop(host, &traversal, (Traversal){.body = traversal.body, .loop = loop}, state);
   }
   return traversal;
 }
@@ -285,7 +282,7 @@ static bool is_worth_following(HostAnalysis *host, Value callee) {
   if (LLVMIsDeclaration(callee) || LLVMGetLinkage(callee) == LLVMWeakAnyLinkage) return false;
   const Body *body = body_of(host, callee);
   bool matters = memo_has(&host->leads_to_cuda, KEY(callee));
-  bool can_follow = body->order && !body->is_active && host->activation->depth < CALL_DEPTH_LIMIT;
+  bool can_follow = body->orders && !body->is_active && host->activation->depth < CALL_DEPTH_LIMIT;
   if (matters && !can_follow) arrput(host->entry_points, callee);
   return can_follow && (matters || (!body->is_costly && host->budget > BUDGET_RESERVE));
 }
@@ -307,6 +304,6 @@ void run_from(HostAnalysis *host, Value function, Memory memory) {
   AbstractValue result;
   for (Value parameter = LLVMGetFirstParam(function); parameter; parameter = LLVMGetNextParam(parameter))
     hmput(host->values, parameter, abstract_top(LLVMTypeOf(parameter)));
-  if (body->order) run_body(host, body, (Activation){0}, &state, &result);
+  if (body->orders) run_body(host, body, (Activation){0}, &state, &result);
   state_free(&state);
 }
