@@ -1,4 +1,5 @@
-// A fault that is certain at compile time.
+// A fault that is certain at compile time, and how it becomes a warning. Inlining and templates make the
+// analyses find one fault many times, so findings are merged by their places in the source.
 #pragma once
 
 #include "common/fault.h"

@@ -1,5 +1,6 @@
-// What is known of an integer or a pointer, and how instructions change it. The host's code and the
-// device's are both evaluated with this.
+// The interval domain, with a base object for pointers, and its transfer functions for what semantics.h
+// decodes. Both the host's code and the device's are interpreted in it. A result holds every value that the
+// instruction can give for operands in their intervals, and wraps as the machine does.
 #pragma once
 
 #include "symbolic/semantics.h"
@@ -24,7 +25,7 @@ static inline bool abstract_equals(AbstractValue a, AbstractValue b) {
 AbstractValue abstract_top(Type type);
 // The mathematical result `range`, as a machine integer of `type` holds it.
 Range wrapped(Range range, Type type);
-// One of the two. An empty range stands for none.
+// Holds both. An empty range is bottom, and holds nothing.
 AbstractValue abstract_join(AbstractValue a, AbstractValue b, Type type);
 
 typedef struct Evaluator Evaluator;

@@ -1,4 +1,5 @@
-// A launch in the host's code, with what is constant in it.
+// A kernel launch in the host's code, as constant propagation found it. It holds only what is the same on
+// every path that leads there; the rest of its shape is unbounded, and the other arguments are left out.
 #pragma once
 
 #include "common/plan.h"

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// In values evaluated. All searches spend the unit's effort, and only the first few for an access add to it.
+// In values evaluated. All searches spend the unit's budget, and only the first few for an access add to it.
 // So the time stays linear, however often a kernel is launched.
 enum {
   FIRST_BUDGET = 1000000,

@@ -1,5 +1,6 @@
-// Warns of the faults that are certain at compile time: in a function by itself, in a kernel with the
-// constants of a launch, and in the host's CUDA calls.
+// The static warnings: faults in a function by itself, in a kernel with the constants of a launch, and in the
+// host's CUDA calls. Where the checks ask whether an access may fault, this asks whether it must. So anything
+// unknown, and any budget that runs out, means silence; the check at run time stays either way.
 #pragma once
 
 #include "checks/table.h"

@@ -14,4 +14,5 @@ void analysis_destroy(Analysis *analysis) {
   hmfree(analysis->symbols);
   hmfree(analysis->guards);
   hmfree(analysis->ranges);
+  hmfree(analysis->switch_edges);
 }

@@ -1,4 +1,8 @@
-// The state that the analysis of one flat function shares.
+// The state of the symbolic range analysis of one function, into which its callees have been inlined. Values
+// become polynomials (translation.h), branches become guards (guards.h), and the two give ranges (ranges.h)
+// that a launch can evaluate (range_program.h). Answers are computed on demand and remembered, so they hold
+// only while the function is unchanged. Where a budget or a depth runs out, the answer gets wider, never
+// wrong.
 #pragma once
 
 #include "normalize/roots.h"
@@ -13,8 +17,8 @@ typedef struct {
   Algebra algebra;
   unsigned depth;      // Of the recursion through values, which is cut off before it overflows the stack.
   unsigned open_cases; // How many case splits enclose the present question.
-  long effort;         // Each access adds to it and each search spends it, which keeps the time linear.
-  Memo values, symbols, guards, ranges;
+  long effort;         // The budget: each access adds to it and each search spends it, so time is linear.
+  Memo values, symbols, guards, ranges, switch_edges;
 } Analysis;
 
 Analysis analysis_create(Unit *unit, Value function);
@@ -34,7 +38,7 @@ static inline Poly difference(Analysis *analysis, Poly a, Poly b) {
   return poly_subtract(&analysis->algebra, a, b);
 }
 
-// Zero if `node` stays within `limits`, else unbounded.
+// A side condition: zero if `node` stays within `limits`, else unbounded. It is added to what depends on it.
 static inline Node require(Analysis *analysis, Node node, Range limits) {
   return apply(analysis, RANGE_WITHIN, node, constant(analysis, limits));
 }

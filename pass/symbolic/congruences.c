@@ -12,7 +12,7 @@ Poly uneven_terms(Analysis *analysis, Poly address, int64_t alignment) {
   return address->coefficient % alignment ? poly_prepend(&analysis->algebra, address, rest) : rest;
 }
 
-// A new array of the values that a choice or a merge picks from.
+// A new array of the values that a select or a phi picks from.
 static Poly *cases_of(Analysis *analysis, const Symbol *symbol) {
   Poly *cases = NULL;
   for (int side = 0; symbol->kind == SYMBOL_SELECT && side < 2; ++side) arrput(cases, symbol->operands[side]);

@@ -1,4 +1,6 @@
-// Whether an address is a multiple of a power of two.
+// Congruence analysis: whether an address is a multiple of a power of two. A sum is one if its uniform part
+// and the coefficient of each varying symbol are, whatever values the symbols take. A select or a phi is
+// split into its cases, all of which must be aligned.
 #pragma once
 
 #include "analysis.h"

@@ -10,6 +10,7 @@ Node where_reached(Analysis *analysis, Node node, const Guard *guard) {
 }
 
 static const Guard *extend(Analysis *analysis, const Guard *outer, Poly quantity, Node range, Node reach) {
+  assert(!quantity || term_varies(quantity));
   Guard guard = {outer, quantity, range, where_reached(analysis, reach, outer), outer ? outer->depth + 1 : 0};
   return algebra_keep(&analysis->algebra, &guard, sizeof guard);
 }
@@ -105,9 +106,10 @@ const Guard *assume_relation(Analysis *analysis, const Guard *guard, Relation re
 // Adds the facts of `other` that `guard` lacks.
 static const Guard *assume_guard(Analysis *analysis, const Guard *guard, const Guard *other) {
   const Guard **missing = NULL;
-  for (const Guard *known = guard; other && other != known;) {
-    if (known && known->depth >= other->depth) {
-      known = known->outer;
+  for (const Guard *own = guard; other && other != own;) {
+    if (own && own->depth >= other->depth) {
+      assert(own->depth == (own->outer ? own->outer->depth + 1 : 0));
+      own = own->outer;
     } else {
       arrput(missing, other);
       other = other->outer;

@@ -1,20 +1,26 @@
-// What the branches that lead to a place say about its values.
+// Computes guards. A guard is a path condition: facts, each a range of a polynomial, that hold wherever a
+// block or an edge runs. A block inherits those of its dominator, and those of the edge into it if there is
+// only one. Facts are about SSA values and are only used where their branch dominates, so they cannot go
+// stale; leaving one out only widens a range.
 #pragma once
 
 #include "relations.h"
 
-// One fact, chained to the facts known before it. Null knows nothing.
+#include <assert.h>
+
+// One fact, chained to the facts before it. Null is the guard that always holds.
 typedef struct Guard {
   const struct Guard *outer;
-  Poly quantity; // Varying, and with no common factor. Null if the fact is about the launch alone.
-  Node range;    // Of the quantity, given the outer facts too.
-  Node reach;    // Empty if no thread can get here.
-  unsigned depth;
+  Poly quantity;  // Varying, and with no common factor. Null if the fact is about the launch alone.
+  Node range;     // Of the quantity, given the outer facts too.
+  Node reach;     // Empty if no thread can get here.
+  unsigned depth; // The number of outer facts.
 } Guard;
 
 // Only the nearest facts are consulted, which keeps the analysis linear.
 enum { GUARD_HORIZON = 48 };
 static inline bool within_horizon(const Guard *fact, const Guard *nearest) {
+  assert(!fact || fact->depth <= nearest->depth);
   return fact && nearest->depth - fact->depth < GUARD_HORIZON;
 }
 
@@ -27,5 +33,5 @@ const Guard *assume_range(Analysis *analysis, const Guard *guard, Poly quantity,
 // `node`, or empty where no thread gets past `guard`.
 Node where_reached(Analysis *analysis, Node node, const Guard *guard);
 
-// For the quantity of a fact.
+// Whether the quantity of a fact has an opaque symbol.
 bool holds_loaded_value(Poly quantity);

@@ -1,6 +1,7 @@
-// Polynomials over the integers that stand for a function's values. Each is linear in the symbols that vary
-// between threads or iterations, with coefficients made of the symbols that are uniform over a launch.
-// All are interned, so equal ones are the same pointer.
+// Polynomials over the mathematical integers, in a canonical form, as in LLVM's scalar evolution. Each is
+// affine in the symbols that vary between threads or iterations, with coefficients made of the symbols that
+// are uniform over a launch. They are hash-consed, so equal ones are the same pointer. The arithmetic is
+// exact, or else gives a new symbol that can be any integer.
 #pragma once
 
 #include "ir/ir.h"
@@ -9,27 +10,27 @@
 typedef const struct Term *Poly; // Null is zero.
 
 typedef enum {
-  SYMBOL_LEAF,           // A launch value or a thread's index, in the range of `node`.
-  SYMBOL_OPAQUE,         // A value of which only `limits` are known.
-  SYMBOL_WRAP,           // Zero if operands[0] lies in `operand_limits`; else what wrapping adds to it.
-  SYMBOL_OPERATION,      // `op` on operands[0] and [1], which lie in `operand_limits`.
-  SYMBOL_SELECT,         // operands[0] if the condition `value` holds, else operands[1].
-  SYMBOL_MERGE,          // The phi `value`, less operands[0].
-  SYMBOL_COUNTER,        // The number of finished iterations of `loop`.
-  SYMBOL_DIV_RECURRENCE, // Starts at operands[0], which must lie in `operand_limits`, and is divided by
-                         // operands[1].
-  SYMBOL_MUL_RECURRENCE, // Starts at operands[0], and is multiplied by operands[1] in each iteration of
-                         // `loop`.
-  SYMBOL_ADD_RECURRENCE, // Starts at operands[0], and gains operands[1], which is not uniform, in each
-                         // iteration.
+  SYMBOL_LEAF,      // A launch value or a thread's index, in the range of `node`.
+  SYMBOL_OPAQUE,    // A value of which only `limits` are known.
+  SYMBOL_WRAP,      // Zero if operands[0] lies in `operand_limits`; else what wrapping adds to it.
+  SYMBOL_OPERATION, // `op` on operands[0] and [1], which lie in `operand_limits`.
+  SYMBOL_SELECT,    // operands[0] if the condition `value` holds, else operands[1].
+  SYMBOL_MERGE,     // The phi `value`, which is in no loop's header, less operands[0].
+  SYMBOL_COUNTER,   // The canonical induction variable: the number of finished iterations of `loop`.
+
+  // These start at operands[0], and apply operands[1] in each iteration of `loop`. They are only bounded if
+  // they stay in `operand_limits`.
+  SYMBOL_ADD_RECURRENCE, // Its step is not uniform; else it would be a polynomial in the counter.
+  SYMBOL_MUL_RECURRENCE,
+  SYMBOL_DIV_RECURRENCE,
 } SymbolKind;
 
-enum { SYMBOL_OPERANDS = 4 }; // A choice also lists what its condition depends on.
+enum { SYMBOL_OPERANDS = 4 }; // A select also lists what its condition depends on.
 
 typedef struct {
   SymbolKind kind;
   unsigned id;
-  bool is_uniform;
+  bool is_uniform; // The same in all threads and iterations of a launch.
   Range limits, operand_limits;
   RangeOp op;
   Node node;

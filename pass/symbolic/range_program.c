@@ -78,6 +78,7 @@ static bool leaves_unchanged(RangeOp op, NodeInfo a, NodeInfo b) {
 }
 
 Node node_apply(Program *program, RangeOp op, Node a, Node b) {
+  assert(a < arrlenu(program->nodes) && b < arrlenu(program->nodes));
   NodeInfo first = program->nodes[a];
   NodeInfo second = program->nodes[b];
   bool commutes = op == RANGE_ADD || op == RANGE_MULTIPLY || op == RANGE_MEET || op == RANGE_HULL;
@@ -99,10 +100,10 @@ Node node_apply(Program *program, RangeOp op, Node a, Node b) {
   // A condition on the launch alone, such as `end >= begin`, holds in the launches that programs really make.
   Range estimate =
       op == RANGE_WITHIN && is_exact ? RANGE_ZERO : range_apply(op, first.estimate, second.estimate);
-  // Code that the trial launch would not reach still needs a prediction.
+  // Code that the sample launch would not reach still needs a prediction.
   if (range_is_empty(estimate))
     estimate = op == RANGE_MEET && !node_is_predictable(program, a) ? second.estimate : first.estimate;
-  // `threadIdx.x + end - begin` is unsigned, and goes below zero in the trial only.
+  // `threadIdx.x + end - begin` is unsigned, and goes below zero in the sample launch only.
   bool may_wrap = op == RANGE_WITHIN && !range_is_single(estimate) && node_is_predictable(program, a) &&
                   !range_is_empty(range_apply(RANGE_MEET, first.estimate, second.estimate));
   return intern(program, KEY(NODE_STEP, op, a, b),

@@ -1,5 +1,7 @@
-// Builds a range program, in which equal operations are shared. It runs the program as it grows, on what
-// is known at compile time.
+// Builds a range program: straight-line interval arithmetic on a launch's shape and arguments, with constant
+// folding and value numbering. A node's result holds every value of what it stands for, in that launch. Each
+// node is also evaluated now, on inputs that hold every launch, and interval arithmetic is monotonic, so what
+// that proves needs no launch. Its estimate only decides which proofs are tried.
 #pragma once
 
 #include "common/plan.h"
@@ -14,10 +16,9 @@ typedef struct {
   RangeStep step;
   PlanArgument argument;
   bool is_exact;   // A launch gives it a single value.
-  bool is_hopeful; // Its trial takes for granted that something does not wrap.
+  bool is_hopeful; // Its estimate assumes that something does not wrap.
   Range any;       // Over every launch.
-  Range estimate;  // In a small launch, with nothing assumed of loaded values. It predicts if a proof can
-                   // succeed.
+  Range estimate;  // In a small sample launch, with nothing assumed of loaded values.
 } NodeInfo;
 
 typedef struct {
@@ -31,10 +32,11 @@ void program_destroy(Program *program);
 Node node_constant(Program *program, Range range);
 Node node_argument(Program *program, PlanArgument argument, Range range);
 Node node_apply(Program *program, RangeOp op, Node a, Node b);
-// The same range, flagged as one that correct programs seldom fill, so that a proof should not wait for it.
+// The same range with an unbounded estimate: for one, such as a type's, that correct programs seldom fill.
 Node node_unpredictable(Program *program, Node a);
 
 static inline Range range_in_any_launch(const Program *program, Node node) {
   return program->nodes[node].any;
 }
+// Whether the estimate is narrow enough that a proof at the launch is likely to succeed.
 bool node_is_predictable(const Program *program, Node node);

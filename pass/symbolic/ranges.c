@@ -5,7 +5,7 @@
 #include "translation.h"
 #include "trip_counts.h"
 
-// How many steps that do not shorten the polynomial one search may take, and how many facts it tries at each.
+// How many rewrites that do not shorten the polynomial one search may make, and how many facts it tries.
 enum {
   REWRITE_LIMIT = 2,
   CANDIDATE_LIMIT = 4,
@@ -22,6 +22,7 @@ bool is_quotient(const Symbol *symbol) {
 }
 
 Poly remainder_of(Analysis *analysis, const Symbol *quotient) {
+  assert(is_quotient(quotient));
   return operation(analysis, quotient->op == RANGE_DIVIDE ? RANGE_REMAINDER : RANGE_MODULO,
                    quotient->operands[0], quotient->operands[1], quotient->operand_limits);
 }
@@ -45,6 +46,7 @@ static const Guard *assume_side(Analysis *analysis, const Guard *guard, const Sy
 
 static Node bound_by_cases(Analysis *analysis, Poly value, const Symbol *symbol, const Guard *guard,
                            int rewrites) {
+  assert(is_two_way(symbol));
   Poly itself = poly_of_symbol(&analysis->algebra, symbol);
   Poly factor = value == itself ? number(analysis, 1) : poly_coefficient(&analysis->algebra, value, symbol);
   Node range = constant(analysis, RANGE_EMPTY);
@@ -73,7 +75,7 @@ static Node bound_phi(Analysis *analysis, const Symbol *symbol) {
   return range;
 }
 
-// A loop's variable is at least one of the values that it is given, which bounds `at = (at + 1) & mask`.
+// A phi equals one of its incoming values, which bounds `at = (at + 1) & mask`.
 static Node bound_opaque(Analysis *analysis, const Symbol *symbol) {
   Value phi = symbol->value;
   if (!phi || !LLVMIsAPHINode(phi) || !is_integer(phi) || bits_of(phi) == 1 || bits_of(phi) > 64)
@@ -145,10 +147,10 @@ static bool depends_on_guard(const Symbol *symbol) {
 }
 
 static Node bound_symbol(Analysis *analysis, const Symbol *symbol, const Guard *guard) {
-  const Guard *known = guard;
-  while (within_horizon(known, guard) && poly_symbol(known->quantity) != symbol) known = known->outer;
-  if (!within_horizon(known, guard)) known = NULL;
-  if (known && (!depends_on_guard(symbol) || known == guard)) return known->range;
+  const Guard *fact = guard;
+  while (within_horizon(fact, guard) && poly_symbol(fact->quantity) != symbol) fact = fact->outer;
+  if (!within_horizon(fact, guard)) fact = NULL;
+  if (fact && (!depends_on_guard(symbol) || fact == guard)) return fact->range;
 
   if (!depends_on_guard(symbol) || (analysis->effort < 0 && !memo_has(&analysis->ranges, KEY(symbol, guard))))
     guard = NULL;
@@ -165,7 +167,7 @@ static Node bound_symbol(Analysis *analysis, const Symbol *symbol, const Guard *
     --analysis->depth;
   }
   Node range = memo_number(&analysis->ranges, key);
-  return known ? apply(analysis, RANGE_MEET, range, known->range) : range;
+  return fact ? apply(analysis, RANGE_MEET, range, fact->range) : range;
 }
 
 static Node bound_scale(Analysis *analysis, Poly term) {
@@ -274,8 +276,8 @@ static bool may_be_remainder(const Symbol *symbol) {
          (symbol->op == RANGE_AND || symbol->op == RANGE_MODULO || symbol->op == RANGE_REMAINDER);
 }
 
-// Puts `divisor * quotient + remainder` for a dividend that stands beside its remainder, as in `2 * i - i %
-// n`.
+// Puts `divisor * quotient + remainder` for a dividend that stands beside its remainder, as in
+// `2 * i - i % n`.
 static Node bound_without_dividend(Analysis *analysis, Poly value, const Symbol *symbol, Poly multiple,
                                    Poly divisor, const Guard *guard) {
   Poly dividend = symbol->operands[0];
@@ -309,10 +311,10 @@ static Node bound_by_remainder(Analysis *analysis, Poly value, const Symbol *sym
                    ? bound_without_dividend(analysis, value, symbol, splits[0].multiple, divisor, guard)
                    : constant(analysis, RANGE_EMPTY);
   for (int64_t stride = 1; !is_uniform && stride <= STRIDE_LIMIT; stride *= 2) {
-    Poly known = number(analysis, stride);
+    Poly fixed = number(analysis, stride);
     const Guard *inner =
-        assume_relation(analysis, guard, (Relation){RELATION_ZERO, difference(analysis, divisor, known)});
-    Node own = bound_without_dividend(analysis, value, symbol, splits[0].multiple, known, inner);
+        assume_relation(analysis, guard, (Relation){RELATION_ZERO, difference(analysis, divisor, fixed)});
+    Node own = bound_without_dividend(analysis, value, symbol, splits[0].multiple, fixed, inner);
     range = apply(analysis, RANGE_HULL, range, where_reached(analysis, own, inner));
   }
   return apply(analysis, RANGE_HULL, range,
@@ -320,6 +322,7 @@ static Node bound_by_remainder(Analysis *analysis, Poly value, const Symbol *sym
 }
 
 static Node bound_varying(Analysis *analysis, Poly value, const Guard *guard, int rewrites) {
+  assert(term_varies(value) && rewrites >= 0);
   MemoKey key = KEY(value, guard, rewrites + 1);
   if (memo_has(&analysis->ranges, key)) return memo_number(&analysis->ranges, key);
   if (--analysis->effort < 0) return bound_term_by_term(analysis, value, guard);

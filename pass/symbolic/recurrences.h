@@ -1,4 +1,7 @@
-// Recognises how a phi's value changes around a loop, or merges after a branch.
+// Induction variable analysis: translates phis. An affine recurrence, `start + step * counter`, becomes a
+// polynomial in its loop's counter, which is exact modulo 2^bits because the step is loop-invariant. A
+// geometric recurrence, an add recurrence whose step differs between threads, and a phi after a branch each
+// become a symbol. Any other phi is opaque.
 #pragma once
 
 #include "analysis.h"

@@ -3,6 +3,8 @@
 #include "recurrences.h"
 #include "translation.h"
 
+#include <assert.h>
+
 enum { RELATION_LIMIT = 32 };
 
 static void add_relation(Conjunction *facts, RelationKind kind, Poly value) {
@@ -102,17 +104,23 @@ void read_condition(Analysis *analysis, Value condition, bool holds, Conjunction
   }
 }
 
+// The index of the one edge from a switch to `to`, or -1. All are found at once, since each will be asked
+// for.
+static intptr_t only_edge(Analysis *analysis, Value branch, BasicBlock to) {
+  Memo *edges = &analysis->switch_edges;
+  for (unsigned i = memo_has(edges, KEY(branch, to)) ? 0 : LLVMGetNumSuccessors(branch); i--;) {
+    MemoKey key = KEY(branch, LLVMGetSuccessor(branch, i));
+    memo_set_number(edges, key, memo_has(edges, key) ? UINTPTR_MAX : i);
+  }
+  assert(memo_has(edges, KEY(branch, to)));
+  return (intptr_t)memo_number(edges, KEY(branch, to));
+}
+
 static void read_switch(Analysis *analysis, Value branch, BasicBlock to, Conjunction *facts) {
-  Value match = NULL;
-  unsigned edges = 0;
-  for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); ++i)
-    if (LLVMGetSuccessor(branch, i) == to) {
-      match = i ? LLVMGetSwitchCaseValue(branch, i) : NULL;
-      ++edges;
-    }
-  if (edges != 1 || bits_of(operand(branch, 0)) > 64) return;
-  if (match) read_equality(analysis, operand(branch, 0), match, true, facts);
-  for (unsigned i = 1; !match && i < LLVMGetNumSuccessors(branch) && i < RELATION_LIMIT; ++i)
+  intptr_t edge = only_edge(analysis, branch, to);
+  if (edge < 0 || bits_of(operand(branch, 0)) > 64) return;
+  if (edge) read_equality(analysis, operand(branch, 0), LLVMGetSwitchCaseValue(branch, edge), true, facts);
+  for (unsigned i = 1; !edge && i < LLVMGetNumSuccessors(branch) && i < RELATION_LIMIT; ++i)
     read_equality(analysis, operand(branch, 0), LLVMGetSwitchCaseValue(branch, i), false, facts);
 }
 

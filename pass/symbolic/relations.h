@@ -1,4 +1,6 @@
-// Reads conditions as relations between polynomials.
+// Reads a branch condition as a conjunction of relations between polynomials. Each relation follows from the
+// condition's outcome, with a wrap symbol wherever machine and mathematical integers could differ. What is
+// not a conjunction is left out, which only loses precision.
 #pragma once
 
 #include "analysis.h"
@@ -10,7 +12,7 @@ typedef struct {
   Poly value;
 } Relation;
 
-// What is known when a condition has some outcome. A zeroed one knows nothing.
+// What follows from the outcome of a condition. A zeroed one is empty.
 typedef struct {
   Relation *relations;
   // The condition was a phi that gets this outcome along one edge only, so that edge was taken.

@@ -1,4 +1,6 @@
-// Makes the symbols of polynomials, so that equal computations share one.
+// Makes the symbols that stand for what a polynomial cannot express, by value numbering: equal operations
+// share one symbol, so a fact about one serves all. Overflow is never assumed away. It is a symbol of its
+// own, a wrap, which is zero only where its operand is proven to fit.
 #pragma once
 
 #include "analysis.h"
@@ -15,7 +17,8 @@ Poly product(Analysis *analysis, Poly a, Poly b);
 Poly as_signed(Analysis *analysis, Poly value, unsigned bits);
 Poly as_unsigned(Analysis *analysis, Poly value, unsigned bits);
 
-// Whether `value` can change while `loop` runs.
+// Whether `value` can change while `loop` runs; if not, it is loop-invariant.
 bool varies_in(Analysis *analysis, Poly value, const Loop *loop);
 
+// Leaves out the terms of the wraps that are not uniform.
 Poly without_wraps(Analysis *analysis, Poly value);

@@ -1,4 +1,6 @@
-// Translates integer and pointer values into polynomials.
+// Symbolic evaluation: interprets what semantics.h decodes, in the domain of polynomials. A value equals its
+// polynomial modulo 2^bits, which sums and products preserve. Every other operation first reads its operands
+// as signed or unsigned numbers, and so accounts for their wrapping.
 #pragma once
 
 #include "symbols.h"

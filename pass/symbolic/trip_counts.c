@@ -83,9 +83,9 @@ static Conjunction exit_tests(Analysis *analysis, const Loop *loop) {
 // A test `room - slope * variable + wraps >= 0`, in which only the variable and the wraps change.
 typedef struct {
   Poly room, slope, wraps;
-} Limit;
+} ExitTest;
 
-static bool read_limit(Analysis *analysis, Relation test, const Symbol *variable, Limit *limit) {
+static bool match_exit_test(Analysis *analysis, Relation test, const Symbol *variable, ExitTest *limit) {
   int64_t slope = 0;
   Poly plain = without_wraps(analysis, test.value);
   limit->wraps = difference(analysis, test.value, plain);
@@ -98,7 +98,7 @@ static bool read_limit(Analysis *analysis, Relation test, const Symbol *variable
 
 // By induction: if nothing in the test wraps while the variable stays in this range, the test is exact,
 // so the loop only goes on from values that lead to another in the range.
-static Node range_under_limit(Analysis *analysis, const Symbol *symbol, Limit limit, const Guard *before) {
+static Node range_under_limit(Analysis *analysis, const Symbol *symbol, ExitTest limit, const Guard *before) {
   Node slope = bound(analysis, limit.slope, before);
   Node room =
       apply(analysis, RANGE_MEET, bound(analysis, limit.room, before), constant(analysis, RANGE_NATURAL));
@@ -123,6 +123,7 @@ static Node range_under_limit(Analysis *analysis, const Symbol *symbol, Limit li
 }
 
 Node range_at_header(Analysis *analysis, const Symbol *symbol) {
+  assert(symbol->loop);
   const Guard *before = guard_of_block(analysis, shim_loop_header(symbol->loop));
   if (symbol->kind == SYMBOL_DIV_RECURRENCE) {
     Node first = bound(analysis, symbol->operands[0], before);
@@ -133,8 +134,8 @@ Node range_at_header(Analysis *analysis, const Symbol *symbol) {
   Node range = node_unpredictable(&analysis->program, constant(analysis, symbol->limits));
   bool is_limited = false;
   FOR_EACH(test, tests.relations) {
-    Limit limit;
-    if (!read_limit(analysis, *test, symbol, &limit)) continue;
+    ExitTest limit;
+    if (!match_exit_test(analysis, *test, symbol, &limit)) continue;
     range = apply(analysis, RANGE_MEET, is_limited ? range : constant(analysis, symbol->limits),
                   range_under_limit(analysis, symbol, limit, before));
     is_limited = true;
@@ -154,7 +155,7 @@ static bool counts_to_loaded_limit(Analysis *analysis, Relation test, Poly count
   return counts;
 }
 
-// A faulty read could make a growing variable start at zero, or a rising one gain nothing.
+// A faulty read could make a product start at zero, or an add recurrence gain nothing.
 static bool makes_progress(Analysis *analysis, const Symbol *symbol) {
   if (symbol->kind != SYMBOL_ADD_RECURRENCE)
     return symbol->kind != SYMBOL_MUL_RECURRENCE || poly_is_uniform(symbol->operands[0]);
@@ -167,11 +168,11 @@ bool is_counted_loop(Analysis *analysis, const Loop *loop) {
   bool is_counted = false;
   FOR_EACH(test, tests.relations)
     FOR_TERMS(term, test->value) {
-      Limit limit;
+      ExitTest limit;
       const Symbol *symbol = term->variable;
       if (!symbol || symbol->loop != loop) continue;
       is_counted |= symbol->kind == SYMBOL_DIV_RECURRENCE || counts_to_loaded_limit(analysis, *test, term) ||
-                    (makes_progress(analysis, symbol) && read_limit(analysis, *test, symbol, &limit));
+                    (makes_progress(analysis, symbol) && match_exit_test(analysis, *test, symbol, &limit));
     }
   conjunction_free(&tests);
   return is_counted;

@@ -1,4 +1,6 @@
-// The little that is known of what the device's memory holds.
+// Two cases of load forwarding, which are all that the warnings know of the device's memory: a table that
+// nothing writes after its initialiser, and a load directly after a store to the same address. In neither can
+// the thread have changed the value in between.
 #pragma once
 
 #include "ir/unit.h"

@@ -1,4 +1,6 @@
-// A device function together with a launch of it, in which any value may be unknown.
+// An environment binds a device function's inputs to what the host's code gives for one launch, or to any
+// launch, and evaluates the range program on them. An input that the launch leaves open keeps its whole
+// range, so every result holds for the real launch.
 #pragma once
 
 #include "diagnose/launch.h"

@@ -94,8 +94,8 @@ static Interpreter *iteration_of(Interpreter *interpreter, int position, int64_t
   return owner->iterations[position][number];
 }
 
-// A variable that is no sum of equal steps is followed from the first iteration on.
-static AbstractValue iterated(Interpreter *interpreter, Value phi, int position, Range counter) {
+// A recurrence that is not affine is unrolled from the first iteration on.
+static AbstractValue unrolled(Interpreter *interpreter, Value phi, int position, Range counter) {
   Analysis *analysis = interpreter->query->env->analysis;
   const Loop *loop = interpreter->query->loops[position];
   AbstractValue result =
@@ -118,11 +118,11 @@ static AbstractValue recurrence(Interpreter *interpreter, Value phi, const Loop 
   Poly step =
       poly_coefficient(&analysis->algebra, poly_of(analysis, phi), counter_of(analysis, loop)->variable);
   if (!step)
-    return counter.hi < ITERATION_LIMIT ? iterated(interpreter, phi, position, counter)
+    return counter.hi < ITERATION_LIMIT ? unrolled(interpreter, phi, position, counter)
                                         : abstract_top(LLVMTypeOf(phi));
   AbstractValue first = merged(interpreter, phi, loop, false);
-  Range way = range_apply(RANGE_MULTIPLY, counter, evaluate_node(env, bound(analysis, step, NULL)));
-  return (AbstractValue){first.base, wrapped(range_apply(RANGE_ADD, first.range, way), LLVMTypeOf(phi))};
+  Range distance = range_apply(RANGE_MULTIPLY, counter, evaluate_node(env, bound(analysis, step, NULL)));
+  return (AbstractValue){first.base, wrapped(range_apply(RANGE_ADD, first.range, distance), LLVMTypeOf(phi))};
 }
 
 // The number of a thread in its warp follows from its index.

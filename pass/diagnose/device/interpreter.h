@@ -1,5 +1,7 @@
-// Evaluates a device function for a box of threads and iterations. For one thread in one iteration, what it
-// knows is exact.
+// Demand-driven abstract interpretation of a device function in the interval domain, over a box: a range for
+// each thread index, block index and loop counter. Results hold for every execution in the box, and get exact
+// as the box shrinks to a point. Affine recurrences have a closed form, and others are unrolled, so no
+// widening is needed. It assumes one thing: an unknown count that limits an index is at least one.
 #pragma once
 
 #include "checks/table.h"
@@ -14,12 +16,16 @@ enum {
   VARIABLE_COUNT = THREAD_INDEX + 3
 };
 
+static_assert(PLAN_GRID == 0 && BLOCK_INDEX + PLAN_BLOCK == THREAD_INDEX,
+              "An index is found by the launch slot of its extent.");
+
 typedef struct {
   Range of[VARIABLE_COUNT];
 } Box;
 
-// Which executions of one access are looked at. A witness chooses the counters of the loops from
-// `first_chosen` on, and with `chooses_thread` the thread too. It must hold whatever the others are.
+// Which executions of one access are looked at. The witness chooses the counters of the loops from
+// `first_chosen` on, and with `chooses_thread` the thread too: the access has to fault for some value of the
+// chosen variables, and for all values of the others.
 typedef struct {
   Environment *env;
   const Access *access;
@@ -29,7 +35,7 @@ typedef struct {
   bool chooses_thread;
   unsigned read_variables; // One bit for each that an evaluation has looked at.
   unsigned depth;          // Of the recursion.
-  long budget;
+  long budget;             // How many more values and blocks may be evaluated.
 } Query;
 
 typedef struct Interpreter {
@@ -41,7 +47,7 @@ typedef struct Interpreter {
     AbstractValue value;
   } *values;
   Memo blocks;
-  // A trial of one iteration of a loop belongs to the trial that asked for it.
+  // The interpreter of one unrolled iteration belongs to the one that asked for it.
   struct Interpreter *owner, **iterations[LOOP_LIMIT];
   int iterated_loop;
 } Interpreter;
@@ -55,7 +61,7 @@ bool may_reach(Interpreter *interpreter, BasicBlock block);
 
 // The box with `counter` for loop number `position`, and any for the loops inside it.
 Box with_counter(Box box, int position, Range counter);
-// The position of `loop` among the inquiry's, or -1.
+// The position of `loop` among the query's, or -1.
 int position_of(const Query *query, const Loop *loop);
 // Whether `value` is the same whatever the witness chooses.
 bool is_independent_of_choice(const Query *query, Value value);

@@ -1,4 +1,6 @@
-// Finds the accesses that are faults whenever they run, by what the guards say of their ranges.
+// Finds the accesses that fault whenever they run, with no search. The range of an offset holds all its
+// values, so if that lies wholly outside the object, each execution does. Likewise for an offset with a
+// constant remainder, and for an access that the end of its object's life dominates.
 #pragma once
 
 #include "checks/table.h"

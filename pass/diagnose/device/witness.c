@@ -164,6 +164,7 @@ static bool branch_and_bound(Search *search, Box box) {
     return false;
   }
   Range whole = box.of[variable];
+  assert(whole.lo < whole.hi);
   Box upper = box;
   box.of[variable].hi = whole.lo + (whole.hi - whole.lo) / 2;
   upper.of[variable].lo = box.of[variable].hi + 1;

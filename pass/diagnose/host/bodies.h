@@ -1,4 +1,6 @@
-// The host's functions, prepared for the walk when it first meets them.
+// Prepares a host function when the analysis first enters it: promotes its variables to SSA values, and
+// orders its blocks. In reverse postorder of a reducible flow graph, a block comes after all its predecessors
+// but its own latches, so their states are joined before it runs. Other functions are not followed.
 #pragma once
 
 #include "state.h"

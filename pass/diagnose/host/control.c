@@ -5,7 +5,9 @@
 #include "instructions.h"
 #include "normalize/pointers.h"
 
-// Below the reserve of effort, loops are no longer unrolled and only the calls that matter are followed.
+#include <assert.h>
+
+// Below the reserve of the budget, loops are no longer unrolled and only the calls that matter are followed.
 enum { UNROLL_LIMIT = 130, CALL_DEPTH_LIMIT = 48, COSTLY_CALL = 10000, BUDGET_RESERVE = 300000 };
 
 typedef struct {
@@ -13,11 +15,11 @@ typedef struct {
   State value;
 } PendingState;
 
-// One pass over a loop's body or, with no loop, over a function's.
+// One traversal of a loop's body or, with no loop, of a function's.
 typedef struct {
   Body *body;
   const Loop *loop;
-  // A map of the paths that wait at a block. After the pass, those are left that repeat or leave the loop.
+  // The states that have reached a block and not yet run it. In the end, those that repeat or leave the loop.
   PendingState *pending;
   AbstractValue result;
 } Traversal;
@@ -40,6 +42,7 @@ static State duplicate_state(const State *state) {
 
 // Returns whether less is known than before. It takes `other` over.
 static bool join_state(HostAnalysis *host, State *state, BasicBlock block, State other) {
+  assert(arrlen(state->phis) == arrlen(other.phis));
   bool has_changed = join_memory(&host->objects, &state->memory, other.memory);
   Value phi = block ? LLVMGetFirstInstruction(block) : NULL;
   for (ptrdiff_t i = 0; i < arrlen(state->phis); ++i, phi = LLVMGetNextInstruction(phi)) {
@@ -54,7 +57,7 @@ static bool join_state(HostAnalysis *host, State *state, BasicBlock block, State
   return has_changed;
 }
 
-// The paths that return wait at no block.
+// The state at a return is pending at the null block.
 static void propagate(HostAnalysis *host, Traversal *traversal, BasicBlock block, State state) {
   PendingState *earlier = hmgetp_null(traversal->pending, block);
   if (earlier)
@@ -129,7 +132,7 @@ static void run_block(HostAnalysis *host, Traversal *traversal, BasicBlock block
 
 static void run_loop(HostAnalysis *host, Traversal *outer, Traversal traversal, State entry);
 
-// Takes `entry` over. Once the effort is spent, paths are missing, and so nothing may go on.
+// Takes `entry` over. Once the budget is spent, paths are missing, and so nothing may go on.
 static Traversal traverse(HostAnalysis *host, Traversal traversal, State entry) {
   const Flow *flow = traversal.body->flow;
   const BasicBlock *order = (const BasicBlock *)memo_get(&traversal.body->orders, KEY(traversal.loop));
@@ -176,7 +179,7 @@ static bool has_older_escape(const HostObjects *objects, size_t since, unsigned 
   return false;
 }
 
-// Finds what holds in every iteration, and returns a pass that started from that.
+// Finds what holds in every iteration, and returns a traversal that started from that.
 static Traversal run_to_fixed_point(HostAnalysis *host, Traversal traversal, State invariant) {
   double frequency = invariant.frequency;
   unsigned first_new_id = arrlenu(host->objects.all);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// In instructions. A start that finds the unit's effort spent still gets the least.
+// In instructions. An entry point that finds the unit's budget spent still gets the least.
 enum { BUDGET_PER_ENTRY = 1000000, BUDGET_PER_UNIT = 3000000, LEAST_BUDGET = 20000 };
 
 static void mark_callers(HostAnalysis *host) {

@@ -1,4 +1,6 @@
-// Runs the host's instructions, other than those that choose where to go next.
+// The transfer functions of the host's instructions, other than terminators and calls that are followed or
+// modelled. Whatever they cannot express gives top and lets its operands escape, and whatever may run other
+// code forgets the memory that has escaped.
 #pragma once
 
 #include "state.h"

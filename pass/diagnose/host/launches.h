@@ -1,4 +1,5 @@
-// Records the launches that the walk meets.
+// Records each kernel launch that the propagation meets, with the shape and arguments that are constant
+// there. A kernel may write the host's memory, so its pointer arguments escape.
 #pragma once
 
 #include "state.h"

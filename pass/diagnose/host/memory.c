@@ -1,12 +1,13 @@
 #include "memory.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 // Past this many, stores are forgotten, which keeps branches cheap.
 enum { CELL_LIMIT = 1024 };
 
-static const AbstractValue anything = {NULL, {INT64_MIN, INT64_MAX}};
+static const AbstractValue top = {NULL, {INT64_MIN, INT64_MAX}};
 
 HostObject *new_object(HostObjects *objects, HostObjectKind kind, Value origin, int64_t size) {
   HostObject *object = malloc(sizeof *object);
@@ -102,8 +103,7 @@ static AbstractValue assemble_bytes(Memory memory, const HostObject *object, int
   uint64_t bits = 0;
   for (int64_t offset = start + size - 1; offset >= start; --offset) {
     size_t at = find(memory, object, offset);
-    if (!starts_before(memory, at, object, offset + 1) || !is_single_number(memory[at].value))
-      return anything;
+    if (!starts_before(memory, at, object, offset + 1) || !is_single_number(memory[at].value)) return top;
     int64_t position = offset - memory[at].offset; // Only a run of zeros is longer than a number.
     bits = bits << 8 | (position < 8 ? (uint64_t)memory[at].value.range.lo >> 8 * position & 0xff : 0);
   }
@@ -114,7 +114,7 @@ AbstractValue read_memory(HostObjects *objects, Memory memory, AbstractValue poi
   HostObject *object = object_of(pointer);
   if (!is_exact(pointer, size) || !size || size > 8) {
     escape_contents(objects, memory, pointer);
-    return anything;
+    return top;
   }
   memory = contents(memory, object);
   size_t at = find(memory, object, pointer.range.lo);
@@ -125,6 +125,7 @@ AbstractValue read_memory(HostObjects *objects, Memory memory, AbstractValue poi
 
 static void insert(Memory *memory, Cell cell) {
   size_t at = find(*memory, cell.object, cell.offset);
+  assert(cell.size > 0 && !starts_before(*memory, at, cell.object, cell.offset + cell.size));
   arrins(*memory, at, cell);
 }
 

@@ -1,5 +1,7 @@
-// What the host's memory is known to hold at one point of its code. An unknown pointer can only lead to
-// objects whose address has escaped, so whoever loses track of an address calls `escape`.
+// The abstract memory of the host at one point of its code: cells that hold a constant, or a pointer into a
+// known object. A write to an exact place is a strong update, and any other erases what it could touch. It
+// rests on escape analysis: an unknown pointer can only lead to objects that have escaped, so whoever loses
+// track of an address calls `escape`.
 #pragma once
 
 #include "diagnose/finding.h"

@@ -1,4 +1,5 @@
-// Tells whether the host's compiler run could refuse a file that the device's accepts.
+// Tells whether the host's compiler run could refuse a file that the device's accepts, as for a call to the
+// wrong side. It errs toward yes: any assembly, device function or dependence on the architecture counts.
 #pragma once
 
 #include "ir/ir.h"

@@ -67,8 +67,8 @@ AbstractValue host_value(Evaluator *evaluator, Value value) {
   HostAnalysis *host = (HostAnalysis *)evaluator;
   Type type = LLVMTypeOf(value);
   if (LLVMIsAConstantInt(value)) return transfer(evaluator, value, decode(value));
-  ptrdiff_t known = hmgeti(host->values, value);
-  if (known >= 0) return host->values[known].value;
+  ptrdiff_t position = hmgeti(host->values, value);
+  if (position >= 0) return host->values[position].value;
   if (LLVMIsAGlobalVariable(value)) return global_address(host, value);
   if (LLVMIsAFunction(value)) return constant_object(host, value, HOST_CONSTANT, UNKNOWN_SIZE, NULL);
   if (!LLVMIsAConstant(value)) return abstract_top(type);
