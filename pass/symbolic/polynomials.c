@@ -86,37 +86,32 @@ static Poly any_integer(Algebra *algebra) {
   return poly_new_symbol(algebra, (Symbol){.kind = SYMBOL_OPAQUE, .limits = RANGE_ALL});
 }
 
-static Poly merge(Algebra *algebra, Poly a, Poly b, bool *overflowed) {
-  if (!a || !b) return a ? a : b;
-  if (rank(a) < rank(b)) return merge(algebra, b, a, overflowed);
-  int64_t coefficient = a->coefficient;
-  if (rank(a) == rank(b)) {
-    *overflowed |=
-        __builtin_add_overflow(coefficient, b->coefficient, &coefficient) || coefficient == INT64_MIN;
-    b = b->rest;
+// `a + factor * b`
+static Poly merge(Algebra *algebra, Poly a, Poly b, int64_t factor, bool *overflowed) {
+  if (!b || (!a && factor == 1)) return b ? b : a;
+  if (a && rank(a) > rank(b)) return poly_prepend(algebra, a, merge(algebra, a->rest, b, factor, overflowed));
+  int64_t coefficient = 0;
+  *overflowed |= __builtin_mul_overflow(b->coefficient, factor, &coefficient);
+  if (a && rank(a) == rank(b)) {
+    *overflowed |= __builtin_add_overflow(coefficient, a->coefficient, &coefficient);
+    a = a->rest;
   }
-  return term_link(algebra, coefficient, a->scale, a->variable, merge(algebra, a->rest, b, overflowed));
+  *overflowed |= coefficient == INT64_MIN;
+  return term_link(algebra, coefficient, b->scale, b->variable,
+                   merge(algebra, a, b->rest, factor, overflowed));
 }
 
-Poly poly_add(Algebra *algebra, Poly a, Poly b) {
+static Poly add_multiple(Algebra *algebra, Poly a, Poly b, int64_t factor) {
   bool overflowed = false;
-  Poly sum = merge(algebra, a, b, &overflowed);
+  Poly sum = merge(algebra, a, b, factor, &overflowed);
   return overflowed || (sum && sum->length > TERM_LIMIT) ? any_integer(algebra) : sum;
 }
 
-static Poly scale_terms(Algebra *algebra, Poly a, int64_t factor, bool *overflowed) {
-  if (!a) return NULL;
-  int64_t coefficient = 0;
-  *overflowed |= __builtin_mul_overflow(a->coefficient, factor, &coefficient) || coefficient == INT64_MIN;
-  return term_link(algebra, coefficient, a->scale, a->variable,
-                   scale_terms(algebra, a->rest, factor, overflowed));
+Poly poly_add(Algebra *algebra, Poly a, Poly b) { return add_multiple(algebra, a, b, 1); }
+Poly poly_subtract(Algebra *algebra, Poly a, Poly b) {
+  return a == b ? NULL : add_multiple(algebra, a, b, -1);
 }
-
-Poly poly_times(Algebra *algebra, Poly a, int64_t factor) {
-  bool overflowed = false;
-  Poly product = scale_terms(algebra, a, factor, &overflowed);
-  return overflowed ? any_integer(algebra) : product;
-}
+Poly poly_times(Algebra *algebra, Poly a, int64_t factor) { return add_multiple(algebra, NULL, a, factor); }
 
 Poly poly_multiply(Algebra *algebra, Poly a, Poly b) {
   assert(poly_is_uniform(a) || poly_is_uniform(b));
@@ -135,10 +130,6 @@ Poly poly_multiply(Algebra *algebra, Poly a, Poly b) {
                      term_link(algebra, coefficient, scale, x->variable ? x->variable : y->variable, NULL));
     }
   return sum;
-}
-
-Poly poly_subtract(Algebra *algebra, Poly a, Poly b) {
-  return a == b ? NULL : poly_add(algebra, a, poly_times(algebra, b, -1));
 }
 
 static Poly part_of(Algebra *algebra, Poly a, bool varying) {

@@ -69,7 +69,7 @@ Poly poly_constant(Algebra *algebra, int64_t value);
 Poly poly_new_symbol(Algebra *algebra, Symbol symbol);
 Poly poly_of_symbol(Algebra *algebra, const Symbol *symbol);
 Poly poly_of_term(Algebra *algebra, Poly term);
-// The first term of `term` plus `rest`, which holds only terms that came after it.
+// The first term of `term` plus `rest`, all of whose terms come later in the order.
 Poly poly_prepend(Algebra *algebra, Poly term, Poly rest);
 
 // A result that is too long, or whose coefficients overflow, becomes a new symbol that can be any integer.

@@ -104,20 +104,19 @@ void read_condition(Analysis *analysis, Value condition, bool holds, Conjunction
   }
 }
 
-// The index of the one edge from a switch to `to`, or -1. All are found at once, since each will be asked
-// for.
-static intptr_t only_edge(Analysis *analysis, Value branch, BasicBlock to) {
+// All the edges are found at once, since each will be asked for.
+int only_edge(Analysis *analysis, Value branch, BasicBlock to) {
   Memo *edges = &analysis->switch_edges;
   for (unsigned i = memo_has(edges, KEY(branch, to)) ? 0 : LLVMGetNumSuccessors(branch); i--;) {
     MemoKey key = KEY(branch, LLVMGetSuccessor(branch, i));
     memo_set_number(edges, key, memo_has(edges, key) ? UINTPTR_MAX : i);
   }
   assert(memo_has(edges, KEY(branch, to)));
-  return (intptr_t)memo_number(edges, KEY(branch, to));
+  return (int)memo_number(edges, KEY(branch, to));
 }
 
 static void read_switch(Analysis *analysis, Value branch, BasicBlock to, Conjunction *facts) {
-  intptr_t edge = only_edge(analysis, branch, to);
+  int edge = only_edge(analysis, branch, to);
   if (edge < 0 || bits_of(operand(branch, 0)) > 64) return;
   if (edge) read_equality(analysis, operand(branch, 0), LLVMGetSwitchCaseValue(branch, edge), true, facts);
   for (unsigned i = 1; !edge && i < LLVMGetNumSuccessors(branch) && i < RELATION_LIMIT; ++i)

@@ -25,3 +25,6 @@ void read_condition(Analysis *analysis, Value condition, bool holds, Conjunction
 // What taking the edge says, beyond having been in `from`.
 void read_edge(Analysis *analysis, BasicBlock from, BasicBlock to, Conjunction *facts);
 void conjunction_free(Conjunction *facts);
+
+// The index of the one edge from a switch to its successor `to`, or -1 if there are several.
+int only_edge(Analysis *analysis, Value branch, BasicBlock to);

@@ -43,6 +43,9 @@ static Range variable(Interpreter *interpreter, int index) {
 
 static bool may_go(Interpreter *interpreter, BasicBlock from, BasicBlock to) {
   Value terminator = LLVMGetBasicBlockTerminator(from);
+  int edge =
+      LLVMIsASwitchInst(terminator) ? only_edge(interpreter->query->env->analysis, terminator, to) : -1;
+  if (edge >= 0) return may_take(&interpreter->evaluator, terminator, edge) && may_reach(interpreter, from);
   for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); ++i)
     if (LLVMGetSuccessor(terminator, i) == to && may_take(&interpreter->evaluator, terminator, i))
       return may_reach(interpreter, from);

@@ -122,7 +122,7 @@ static void run_block(HostAnalysis *host, Traversal *traversal, BasicBlock block
       goes_on = run_call(host, &state, instruction, &result);
     else
       result = run_instruction(host, &state, instruction);
-    hmput(host->values, instruction, result);
+    if (LLVMGetFirstUse(instruction)) hmput(host->values, instruction, result);
   }
   if (goes_on && host->budget > 0)
     leave_block(host, traversal, block, state);
