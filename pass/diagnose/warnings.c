@@ -60,8 +60,7 @@ static bool fits_argument(Environment *env, const Check *check) {
                         span);
 }
 
-// The interpreter knows nothing of a pointer that is read from memory or passed in, unless the launch gives
-// it.
+// A pointer that is loaded or passed in has no known object, unless the launch gives it.
 static bool may_have_pointee(Environment *env, Value root) {
   RootKind kind = root_kind(env->analysis->roots, root);
   if (kind == ROOT_ARGUMENT) return launch_argument(env, root);
@@ -92,9 +91,10 @@ static bool search_within_budget(Warner *warner, Query query, const Check *check
 }
 
 static bool search(Warner *warner, Query query, Finding *finding) {
-  FOR_CHECKS(check, query.access)
-  if (needs_search(query.env, query.access, check) && search_within_budget(warner, query, check, finding))
-    return true;
+  FOR_CHECKS(check, query.access) {
+    if (needs_search(query.env, query.access, check) && search_within_budget(warner, query, check, finding))
+      return true;
+  }
   return false;
 }
 
@@ -138,7 +138,8 @@ static bool find_in_launch(Warner *warner, Environment *env, const Access *acces
   return search(warner, query, finding);
 }
 
-static void examine(Warner *warner, Environment *any_launch, Environment *launches, const Access *access) {
+static void warn_of_access(Warner *warner, Environment *any_launch, Environment *launches,
+                           const Access *access) {
   Stack stack = {LLVMInstructionGetDebugLoc(access->marker), NULL};
   Stack release = {0};
   const Finding blank = {.stack = &stack, .flags = access->shape.flags, .alignment = access->shape.alignment};
@@ -176,7 +177,7 @@ void warn_of_accesses(Warner *warner, Analysis *analysis, const Access *accesses
       environment_destroy(&env);
   }
   FOR_EACH(access, accesses)
-    if (has_check_from(access, DECIDED_AT_LAUNCH)) examine(warner, &any_launch, launches, access);
+    if (has_check_from(access, DECIDED_AT_LAUNCH)) warn_of_access(warner, &any_launch, launches, access);
   FOR_EACH(env, launches) environment_destroy(env);
   arrfree(launches);
   analysis->effort = budget;

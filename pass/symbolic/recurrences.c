@@ -34,51 +34,46 @@ static Value only_incoming(Value phi, const Loop *loop, bool from_inside) {
 // Whether `value` is `phi` plus something, and if so what. `budget` bounds the search.
 static bool find_step(Analysis *analysis, Value value, Value phi, Poly *step, int *budget) {
   if (value == phi) return true;
-  if (--*budget < 0) return false;
-  LLVMOpcode opcode = opcode_of(value);
-  if (is_pointer(value)) {
-    if (!derived_from(value) || !find_step(analysis, derived_from(value), phi, step, budget)) return false;
-    if (opcode == LLVMGetElementPtr) *step = sum(analysis, *step, displacement_of(analysis, value));
-    return true;
-  }
   // `i += wide` goes through the wider type and back, which changes nothing modulo the phi's width.
-  if (opcode == LLVMTrunc || opcode == LLVMSExt || opcode == LLVMZExt)
-    return bits_of(value) >= bits_of(phi) && find_step(analysis, operand(value, 0), phi, step, budget);
-  for (int side = 0; side < (opcode == LLVMAdd ? 2 : opcode == LLVMSub); ++side) {
-    if (!find_step(analysis, operand(value, side), phi, step, budget)) continue;
-    Poly other = poly_of(analysis, operand(value, 1 - side));
-    *step = opcode == LLVMAdd ? sum(analysis, *step, other) : difference(analysis, *step, other);
-    return true;
-  }
-  return false;
+  if (--*budget < 0 || bits_of(value) < bits_of(phi)) return false;
+  Meaning meaning = decode(value);
+  if (meaning.kind == MEANS_COPY) return find_step(analysis, meaning.a.value, phi, step, budget);
+  if (meaning.kind == MEANS_GEP && find_step(analysis, operand(value, 0), phi, step, budget))
+    *step = sum(analysis, *step, displacement_of(analysis, value));
+  else if (is_operation(meaning, RANGE_SUBTRACT) && find_step(analysis, meaning.a.value, phi, step, budget))
+    *step = difference(analysis, *step, poly_of(analysis, meaning.b.value));
+  else if (is_operation(meaning, RANGE_ADD) && find_step(analysis, meaning.a.value, phi, step, budget))
+    *step = sum(analysis, *step, poly_of(analysis, meaning.b.value));
+  else if (is_operation(meaning, RANGE_ADD) && find_step(analysis, meaning.b.value, phi, step, budget))
+    *step = sum(analysis, *step, poly_of(analysis, meaning.a.value));
+  else
+    return false;
+  return true;
 }
 
-static Poly geometric_recurrence(Analysis *analysis, Value phi, const Loop *loop, Value first, Value next) {
+static Poly recurrence(Analysis *analysis, SymbolKind kind, Value phi, Value first, Poly step,
+                       bool is_signed) {
+  Range limits = signed_limits(bits_of(phi));
+  return poly_new_symbol(&analysis->algebra,
+                         (Symbol){.kind = kind,
+                                  .loop = loop_headed_by(analysis, block_of(phi)),
+                                  .limits = bits_of(phi) < 64 ? limits : RANGE_ALL,
+                                  .operand_limits = {is_signed ? limits.lo : 0, limits.hi},
+                                  .operands = {signed_poly_of(analysis, first), step}});
+}
+
+static Poly geometric_recurrence(Analysis *analysis, Value phi, Value first, Meaning next) {
   int64_t amount = 0;
-  LLVMOpcode opcode = opcode_of(next);
-  if (!LLVMIsABinaryOperator(next)) return opaque_poly(analysis, phi);
-  int side = opcode == LLVMMul && operand(next, 1) == phi;
-  if (operand(next, side) != phi || !constant_value(operand(next, 1 - side), &amount) || amount < 1 ||
+  bool multiplies = is_operation(next, RANGE_MULTIPLY) && next.a.reading == READ_MODULAR;
+  bool divides = is_operation(next, RANGE_FLOOR) || is_operation(next, RANGE_DIVIDE);
+  bool is_swapped = multiplies && next.b.reading == READ_MODULAR && next.b.value == phi;
+  if ((!multiplies && !divides) || (!is_swapped && next.a.value != phi) ||
+      !constant_value(is_swapped ? next.a.value : next.b.value, &amount) || amount < 1 ||
       amount >= bits_of(phi) - 1)
     return opaque_poly(analysis, phi);
-  bool shifts = opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr;
-  Range limits = signed_limits(bits_of(phi));
-  Symbol symbol = {.kind = SYMBOL_DIV_RECURRENCE,
-                   .loop = loop,
-                   .limits = bits_of(phi) < 64 ? limits : RANGE_ALL,
-                   .operand_limits = {0, limits.hi},
-                   .operands = {signed_poly_of(analysis, first),
-                                number(analysis, shifts ? INT64_C(1) << amount : amount)}};
-  switch (opcode) {
-  case LLVMShl:
-  case LLVMMul: symbol.kind = SYMBOL_MUL_RECURRENCE; break;
-  case LLVMAShr:
-  case LLVMSDiv: symbol.operand_limits = limits; break;
-  case LLVMLShr:
-  case LLVMUDiv: break;
-  default: return opaque_poly(analysis, phi);
-  }
-  return poly_new_symbol(&analysis->algebra, symbol);
+  return recurrence(analysis, multiplies ? SYMBOL_MUL_RECURRENCE : SYMBOL_DIV_RECURRENCE, phi, first,
+                    number(analysis, next.b.reading == READ_POWER ? INT64_C(1) << amount : amount),
+                    next.a.reading == READ_SIGNED);
 }
 
 static bool is_built_from(Value value, Value phi) {
@@ -94,17 +89,6 @@ static bool is_tested_in_header(Value phi) {
          (is_built_from(operand(test, 0), phi) || is_built_from(operand(test, 1), phi));
 }
 
-// The loop's test says nothing of a counter whose factor varies, so it has to limit the variable itself.
-static Poly add_recurrence(Analysis *analysis, Value phi, const Loop *loop, Value first, Poly step) {
-  Range limits = signed_limits(bits_of(phi));
-  return poly_new_symbol(&analysis->algebra, (Symbol){.kind = SYMBOL_ADD_RECURRENCE,
-                                                      .loop = loop,
-                                                      .limits = bits_of(phi) < 64 ? limits : RANGE_ALL,
-                                                      .operand_limits = {0, limits.hi},
-                                                      .operands = {signed_poly_of(analysis, first),
-                                                                   as_signed(analysis, step, bits_of(phi))}});
-}
-
 static Poly translate_recurrence(Analysis *analysis, Value phi, const Loop *loop) {
   Value first = only_incoming(phi, loop, false);
   Value next = only_incoming(phi, loop, true);
@@ -112,10 +96,12 @@ static Poly translate_recurrence(Analysis *analysis, Value phi, const Loop *loop
   Poly step = NULL;
   int budget = CHAIN_LIMIT;
   if (!find_step(analysis, next, phi, &step, &budget))
-    return geometric_recurrence(analysis, phi, loop, first, next);
+    return geometric_recurrence(analysis, phi, first, decode(next));
   if (varies_in(analysis, step, loop)) return opaque_poly(analysis, phi);
+  // The loop's test says nothing of a counter whose factor varies, so it has to limit the variable itself.
   if (!poly_is_uniform(step) && is_integer(phi) && is_tested_in_header(phi))
-    return add_recurrence(analysis, phi, loop, first, step);
+    return recurrence(analysis, SYMBOL_ADD_RECURRENCE, phi, first, as_signed(analysis, step, bits_of(phi)),
+                      false);
   return sum(analysis, poly_of(analysis, first), product(analysis, step, counter_of(analysis, loop)));
 }
 

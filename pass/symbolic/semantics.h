@@ -49,6 +49,9 @@ typedef struct {
 } Meaning;
 
 Meaning decode(Value value);
+static inline bool is_operation(Meaning meaning, RangeOp op) {
+  return meaning.kind == MEANS_OPERATION && meaning.op == op;
+}
 Operand gep_index(Value index);
 
 // `left == right` or `left < right`, or with `is_negated` the opposite.

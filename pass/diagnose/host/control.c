@@ -3,6 +3,7 @@
 #include "bodies.h"
 #include "cuda_calls.h"
 #include "instructions.h"
+#include "ir/loops.h"
 #include "normalize/pointers.h"
 
 #include <assert.h>
@@ -72,12 +73,6 @@ static bool take_pending(Traversal *traversal, BasicBlock block, State *state) {
   return entry && hmdel(traversal->pending, block);
 }
 
-static AbstractValue incoming(HostAnalysis *host, Value phi, BasicBlock from) {
-  unsigned i = 0;
-  while (LLVMGetIncomingBlock(phi, i) != from) ++i;
-  return host_value(&host->evaluator, LLVMGetIncomingValue(phi, i));
-}
-
 static void leave_block(HostAnalysis *host, Traversal *traversal, BasicBlock block, State state) {
   Value terminator = LLVMGetBasicBlockTerminator(block);
   if (LLVMIsAReturnInst(terminator)) {
@@ -101,7 +96,7 @@ static void leave_block(HostAnalysis *host, Traversal *traversal, BasicBlock blo
     next.frequency /= (double)arrlen(successors);
     for (Value phi = LLVMGetFirstInstruction(*successor); LLVMIsAPHINode(phi);
          phi = LLVMGetNextInstruction(phi))
-      arrput(next.phis, incoming(host, phi, block));
+      arrput(next.phis, host_value(&host->evaluator, incoming_from(phi, block)));
     propagate(host, traversal, *successor, next);
   }
   arrfree(successors);

@@ -172,3 +172,19 @@ void tile_too_small(const float *a, const int *lengths) {
   tiled<<<4, 32>>>(a, lengths, unknown()); // expected-note {{launched here}}
   tiled<<<4, 16>>>(a, lengths, unknown());
 }
+
+// The ranges and the search read instructions alike.
+__global__ void by_lane(float *x) {
+  unsigned lane;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  x[lane] = 0; // expected-warning {{at offset 64 leaves its block, which has 64 bytes, by thread (16,0,0)}}
+}
+__global__ void mirrored(float *x, int centre) { x[__builtin_abs(int(threadIdx.x) - centre)] = 0; } // expected-warning {{at offset 64 leaves its block, which has 64 bytes, by thread (31,0,0)}}
+void lanes_and_distances() {
+  float *x;
+  cudaMalloc(&x, 64); // expected-note 2 {{allocated here}}
+  by_lane<<<1, 16>>>(x);
+  by_lane<<<1, 32>>>(x); // expected-note {{launched here}}
+  mirrored<<<1, 31>>>(x, 15);
+  mirrored<<<1, 32>>>(x, 15); // expected-note {{launched here}}
+}
