@@ -1,13 +1,14 @@
-// A launch in the host's code, with what is constant in it.
+// A kernel launch in the host's code, as constant propagation found it. It holds only what is the same on
+// every path that leads there; the rest of its shape is unbounded, and the other arguments are left out.
 #pragma once
 
 #include "common/plan.h"
 #include "finding.h"
-#include "known.h"
+#include "intervals.h"
 
 typedef struct {
   PlanArgument place;
-  Known value; // Its base is the same for all pointers into one block.
+  AbstractValue value; // Its base is the same for all pointers into one block.
   Pointee block;
 } LaunchArgument;
 

@@ -10,6 +10,7 @@ Node where_reached(Analysis *analysis, Node node, const Guard *guard) {
 }
 
 static const Guard *extend(Analysis *analysis, const Guard *outer, Poly quantity, Node range, Node reach) {
+  assert(!quantity || term_varies(quantity));
   Guard guard = {outer, quantity, range, where_reached(analysis, reach, outer), outer ? outer->depth + 1 : 0};
   return algebra_keep(&analysis->algebra, &guard, sizeof guard);
 }
@@ -78,7 +79,7 @@ static const Guard *assume_within(Analysis *analysis, const Guard *guard, Poly v
       is_lone ? poly_coefficient(algebra, varying, varying->variable) : poly_content(algebra, varying);
   Poly quantity =
       is_lone ? poly_of_symbol(algebra, varying->variable) : poly_divide(algebra, varying, factor);
-  Poly rest = difference(analysis, value, varying);
+  Poly rest = poly_fixed_part(algebra, value);
   Node range = 0;
   int64_t sign = 0;
   if (!is_excluded) {
@@ -105,9 +106,10 @@ const Guard *assume_relation(Analysis *analysis, const Guard *guard, Relation re
 // Adds the facts of `other` that `guard` lacks.
 static const Guard *assume_guard(Analysis *analysis, const Guard *guard, const Guard *other) {
   const Guard **missing = NULL;
-  for (const Guard *known = guard; other && other != known;) {
-    if (known && known->depth >= other->depth) {
-      known = known->outer;
+  for (const Guard *own = guard; other && other != own;) {
+    if (own && own->depth >= other->depth) {
+      assert(own->depth == (own->outer ? own->outer->depth + 1 : 0));
+      own = own->outer;
     } else {
       arrput(missing, other);
       other = other->outer;
@@ -124,11 +126,11 @@ static const Guard *assume_guard(Analysis *analysis, const Guard *guard, const G
   return guard;
 }
 
-static const Guard *assume_outcome(Analysis *analysis, const Guard *guard, Outcome *outcome) {
-  FOR_EACH(edge, outcome->edges)
+static const Guard *assume_conjunction(Analysis *analysis, const Guard *guard, Conjunction *facts) {
+  FOR_EACH(edge, facts->edges)
     guard = assume_guard(analysis, guard, guard_of_edge(analysis, edge->from, edge->to));
-  FOR_EACH(relation, outcome->relations) guard = assume_relation(analysis, guard, *relation);
-  outcome_free(outcome);
+  FOR_EACH(relation, facts->relations) guard = assume_relation(analysis, guard, *relation);
+  conjunction_free(facts);
   return guard;
 }
 
@@ -136,9 +138,9 @@ const Guard *assume_condition(Analysis *analysis, const Guard *guard, Value cond
   MemoKey key = KEY(guard, condition, holds + 1);
   if (memo_add(&analysis->guards, KEY(guard, condition, holds + 1, true))) {
     memo_set(&analysis->guards, key, guard);
-    Outcome outcome = {0};
-    read_condition(analysis, condition, holds, &outcome);
-    memo_set(&analysis->guards, key, assume_outcome(analysis, guard, &outcome));
+    Conjunction facts = {0};
+    read_condition(analysis, condition, holds, &facts);
+    memo_set(&analysis->guards, key, assume_conjunction(analysis, guard, &facts));
   }
   return memo_get(&analysis->guards, key);
 }
@@ -148,16 +150,16 @@ const Guard *guard_of_edge(Analysis *analysis, BasicBlock from, BasicBlock to) {
   MemoKey key = KEY(from, to);
   if (!memo_has(&analysis->guards, key)) {
     memo_set(&analysis->guards, key, NULL);
-    Outcome outcome = {0};
-    read_edge(analysis, from, to, &outcome);
-    sharpen_loop_test(analysis, from, to, &outcome);
-    memo_set(&analysis->guards, key, assume_outcome(analysis, guard_of_block(analysis, from), &outcome));
+    Conjunction facts = {0};
+    read_edge(analysis, from, to, &facts);
+    strengthen_exit_test(analysis, from, to, &facts);
+    memo_set(&analysis->guards, key, assume_conjunction(analysis, guard_of_block(analysis, from), &facts));
   }
   return memo_get(&analysis->guards, key);
 }
 
 // The block's only predecessor other than the ends of its own loop, or null.
-static BasicBlock only_entrance(const Analysis *analysis, BasicBlock block) {
+static BasicBlock entering_block(const Analysis *analysis, BasicBlock block) {
   BasicBlock *predecessors = predecessors_of(block);
   BasicBlock entrance = NULL;
   unsigned count = 0;
@@ -178,7 +180,7 @@ const Guard *guard_of_block(Analysis *analysis, BasicBlock block) {
     arrput(pending, above);
   while (arrlen(pending)) {
     BasicBlock next = arrpop(pending);
-    BasicBlock entrance = only_entrance(analysis, next);
+    BasicBlock entrance = entering_block(analysis, next);
     BasicBlock dominator = shim_immediate_dominator(analysis->flow, next);
     const Guard *guard = NULL;
     if (entrance)

@@ -1,6 +1,7 @@
-// Polynomials over the integers that stand for a function's values. Each is linear in the symbols that vary
-// between threads or iterations, with coefficients made of the symbols that are uniform over a launch.
-// All are interned, so equal ones are the same pointer.
+// Polynomials over the mathematical integers, in a canonical form, as in LLVM's scalar evolution. Each is
+// affine in the symbols that vary between threads or iterations, with coefficients made of the symbols that
+// are uniform over a launch. They are hash-consed, so equal ones are the same pointer. The arithmetic is
+// exact, or else gives a new symbol that can be any integer.
 #pragma once
 
 #include "ir/ir.h"
@@ -13,21 +14,23 @@ typedef enum {
   SYMBOL_OPAQUE,    // A value of which only `limits` are known.
   SYMBOL_WRAP,      // Zero if operands[0] lies in `operand_limits`; else what wrapping adds to it.
   SYMBOL_OPERATION, // `op` on operands[0] and [1], which lie in `operand_limits`.
-  SYMBOL_CHOICE,    // operands[0] if the condition `value` holds, else operands[1].
-  SYMBOL_MERGE,     // The phi `value`, less operands[0].
-  SYMBOL_COUNTER,   // The number of finished iterations of `loop`.
-  SYMBOL_SHRINKING, // Starts at operands[0], which must lie in `operand_limits`, and is divided by
-                    // operands[1].
-  SYMBOL_GROWING,   // Starts at operands[0], and is multiplied by operands[1] in each iteration of `loop`.
-  SYMBOL_RISING,    // Starts at operands[0], and gains operands[1], which is not uniform, in each iteration.
-} AtomKind;
+  SYMBOL_SELECT,    // operands[0] if the condition `value` holds, else operands[1].
+  SYMBOL_MERGE,     // The phi `value`, which is in no loop's header, less operands[0].
+  SYMBOL_COUNTER,   // The canonical induction variable: the number of finished iterations of `loop`.
 
-enum { SYMBOL_OPERANDS = 4 }; // A choice also lists what its condition depends on.
+  // These start at operands[0], and apply operands[1] in each iteration of `loop`. They are only bounded if
+  // they stay in `operand_limits`.
+  SYMBOL_ADD_RECURRENCE, // Its step is not uniform; else it would be a polynomial in the counter.
+  SYMBOL_MUL_RECURRENCE,
+  SYMBOL_DIV_RECURRENCE,
+} SymbolKind;
+
+enum { SYMBOL_OPERANDS = 4 }; // A select also lists what its condition depends on.
 
 typedef struct {
-  AtomKind kind;
+  SymbolKind kind;
   unsigned id;
-  bool is_uniform;
+  bool is_uniform; // The same in all threads and iterations of a launch.
   Range limits, operand_limits;
   RangeOp op;
   Node node;
@@ -66,6 +69,8 @@ Poly poly_constant(Algebra *algebra, int64_t value);
 Poly poly_new_symbol(Algebra *algebra, Symbol symbol);
 Poly poly_of_symbol(Algebra *algebra, const Symbol *symbol);
 Poly poly_of_term(Algebra *algebra, Poly term);
+// The first term of `term` plus `rest`, all of whose terms come later in the order.
+Poly poly_prepend(Algebra *algebra, Poly term, Poly rest);
 
 // A result that is too long, or whose coefficients overflow, becomes a new symbol that can be any integer.
 Poly poly_add(Algebra *algebra, Poly a, Poly b);
@@ -76,7 +81,9 @@ Poly poly_multiply(Algebra *algebra, Poly a, Poly b);
 
 // Whether the term depends on a varying symbol other than a wrap.
 static inline bool term_varies(Poly term) { return term->variable && term->variable->kind != SYMBOL_WRAP; }
+// The sum of those terms, and of the others.
 Poly poly_varying_part(Algebra *algebra, Poly a);
+Poly poly_fixed_part(Algebra *algebra, Poly a);
 // What `variable` is multiplied by.
 Poly poly_coefficient(Algebra *algebra, Poly a, const Symbol *variable);
 // Divides by the coefficient and scale of `term`, leaving out the terms that they do not divide.

@@ -1,4 +1,6 @@
-// Reads conditions as relations between polynomials.
+// Reads a branch condition as a conjunction of relations between polynomials. Each relation follows from the
+// condition's outcome, with a wrap symbol wherever machine and mathematical integers could differ. What is
+// not a conjunction is left out, which only loses precision.
 #pragma once
 
 #include "analysis.h"
@@ -10,16 +12,19 @@ typedef struct {
   Poly value;
 } Relation;
 
-// What is known when a condition has some outcome. A zeroed one knows nothing.
+// What follows from the outcome of a condition. A zeroed one is empty.
 typedef struct {
   Relation *relations;
   // The condition was a phi that gets this outcome along one edge only, so that edge was taken.
   struct Edge {
     BasicBlock from, to;
   } *edges;
-} Outcome;
+} Conjunction;
 
-void read_condition(Analysis *analysis, Value condition, bool holds, Outcome *outcome);
+void read_condition(Analysis *analysis, Value condition, bool holds, Conjunction *facts);
 // What taking the edge says, beyond having been in `from`.
-void read_edge(Analysis *analysis, BasicBlock from, BasicBlock to, Outcome *outcome);
-void outcome_free(Outcome *outcome);
+void read_edge(Analysis *analysis, BasicBlock from, BasicBlock to, Conjunction *facts);
+void conjunction_free(Conjunction *facts);
+
+// The index of the one edge from a switch to its successor `to`, or -1 if there are several.
+int only_edge(Analysis *analysis, Value branch, BasicBlock to);

@@ -2,16 +2,6 @@
 
 enum { SHORT_BITS = 16, EXPANSION_LIMIT = 12 };
 
-// Finite even for 64 bits, where the last value stands for "unbounded".
-Range signed_limits(unsigned bits) {
-  if (bits >= 64) return (Range){INT64_MIN + 1, INT64_MAX - 1};
-  return (Range){-(INT64_C(1) << (bits - 1)), (INT64_C(1) << (bits - 1)) - 1};
-}
-
-Range unsigned_limits(unsigned bits) {
-  return (Range){0, bits >= 63 ? INT64_MAX - 1 : (INT64_C(1) << bits) - 1};
-}
-
 static Poly intern(Analysis *analysis, MemoKey key, Symbol symbol) {
   Poly poly = memo_get(&analysis->symbols, key);
   if (!poly) {
@@ -22,11 +12,11 @@ static Poly intern(Analysis *analysis, MemoKey key, Symbol symbol) {
 }
 
 Poly leaf(Analysis *analysis, Node node, bool is_uniform) {
-  return poly_new_symbol(&analysis->algebra,
-                         (Symbol){.kind = SYMBOL_LEAF,
-                                  .is_uniform = is_uniform,
-                                  .node = node,
-                                  .limits = range_in_any_launch(&analysis->program, node)});
+  return intern(analysis, KEY(SYMBOL_LEAF, node, is_uniform),
+                (Symbol){.kind = SYMBOL_LEAF,
+                         .is_uniform = is_uniform,
+                         .node = node,
+                         .limits = range_in_any_launch(&analysis->program, node)});
 }
 
 Poly wrap(Analysis *analysis, Poly value, Range limits) {
@@ -87,20 +77,18 @@ Poly as_unsigned(Analysis *analysis, Poly value, unsigned bits) {
 }
 
 Poly without_wraps(Analysis *analysis, Poly value) {
-  Poly plain = NULL;
-  FOR_TERMS(term, value)
-    if (!term->variable || term_varies(term))
-      plain = sum(analysis, plain, poly_of_term(&analysis->algebra, term));
-  return plain;
+  if (!value) return NULL;
+  Poly rest = without_wraps(analysis, value->rest);
+  return !value->variable || term_varies(value) ? poly_prepend(&analysis->algebra, value, rest) : rest;
 }
 
 static bool symbol_varies_in(Analysis *analysis, const Symbol *symbol, const Loop *loop) {
   switch (symbol->kind) {
   case SYMBOL_LEAF: return false;
   case SYMBOL_COUNTER:
-  case SYMBOL_SHRINKING:
-  case SYMBOL_RISING:
-  case SYMBOL_GROWING: return shim_loop_contains(loop, shim_loop_header(symbol->loop));
+  case SYMBOL_DIV_RECURRENCE:
+  case SYMBOL_ADD_RECURRENCE:
+  case SYMBOL_MUL_RECURRENCE: return shim_loop_contains(loop, shim_loop_header(symbol->loop));
   case SYMBOL_OPAQUE:
   case SYMBOL_MERGE:
     return !symbol->value ||

@@ -1,4 +1,6 @@
-// Translates integer and pointer values into polynomials.
+// Symbolic evaluation: interprets what semantics.h decodes, in the domain of polynomials. A value equals its
+// polynomial modulo 2^bits, which sums and products preserve. Every other operation first reads its operands
+// as signed or unsigned numbers, and so accounts for their wrapping.
 #pragma once
 
 #include "symbols.h"
@@ -8,7 +10,6 @@ Poly poly_of(Analysis *analysis, Value value);
 Poly signed_poly_of(Analysis *analysis, Value value);
 Poly unsigned_poly_of(Analysis *analysis, Value value);
 
-unsigned bits_of(Value value);
 // How far a getelementptr moves its pointer.
 Poly displacement_of(Analysis *analysis, Value gep);
 Poly opaque_poly(Analysis *analysis, Value value);

@@ -1,15 +1,15 @@
-// Looks for one execution of an access that certainly takes place, and is a fault.
+// Searches for a witness, one thread and iteration in which an access faults, by branch and bound: a box that
+// intervals prove safe or unreachable is pruned, and any other is bisected. A candidate counts only if it
+// must fault and must execute, so the search may stop at any time without giving a false warning.
 #pragma once
 
-#include "checks/table.h"
-#include "trial.h"
+#include "interpreter.h"
 
 // Returns false if the access is in too many loops. Nothing is chosen at first.
-bool inquiry_create(Setting *setting, Value marker, Inquiry *inquiry);
-// All that the inquiry's variables can be.
-Box whole_box(Inquiry *inquiry);
+bool query_create(Environment *env, const Access *access, Query *query);
+// All that the query's variables can be.
+Box whole_box(Query *query);
 
-// Both fill in the kind, the pointee, the offset, the width and the witness. The first also finds null, wild
-// and freed pointers.
-bool find_faulty_address(Inquiry *inquiry, const Access *access, Finding *finding);
-bool find_misaligned_address(Inquiry *inquiry, const Access *access, Finding *finding);
+// Fills in the kind, the pointee, the offset, the width and the witness. A check of bounds also finds null,
+// wild and freed pointers.
+bool find_witness(Query *query, const Check *check, Finding *finding);

@@ -1,17 +1,19 @@
-// The host's functions, prepared for the walk when it first meets them.
+// Prepares a host function when the analysis first enters it: promotes its variables to SSA values, and
+// orders its blocks. In reverse postorder of a reducible flow graph, a block comes after all its predecessors
+// but its own latches, so their states are joined before it runs. Other functions are not followed.
 #pragma once
 
-#include "walk.h"
+#include "state.h"
 
 typedef struct Body {
   Flow *flow;
-  // Each block comes after those that lead to it, but for the ends of its own loop. The list is empty for
-  // a function that cannot be followed.
-  BasicBlock *order;
-  Memo long_loops;
+  // For each loop, and under null for the function: an array of its own blocks and of the headers of the
+  // loops directly in it, in reverse postorder. Empty for a function that cannot be followed.
+  Memo orders;
+  Memo long_loops; // Those with too many iterations to unroll.
   bool is_active;
   bool is_costly;
 } Body;
 
-Body *body_of(Walk *walk, Value function);
+Body *body_of(HostAnalysis *host, Value function);
 void body_destroy(Body *body);
