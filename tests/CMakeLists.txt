@@ -5,7 +5,7 @@ set(CUDA_FLAGS --cuda-path=${CUDA_ROOT} --cuda-gpu-arch=${GPUBOUNDS_TEST_ARCH} -
 # Builds a CUDA program or library with Clang, as a user would.
 function(add_cuda_output output)
   cmake_parse_arguments(PARSE_ARGV 1 arg CHECKED "" "SOURCES;FLAGS;LIBRARIES;DEPENDS")
-  list(TRANSFORM arg_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  list(TRANSFORM arg_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX "^[^/]")
   file(GLOB headers ${CMAKE_CURRENT_SOURCE_DIR}/*.h ${CMAKE_CURRENT_SOURCE_DIR}/support/*.h ${PROJECT_SOURCE_DIR}/tests/support/*.h)
   if(arg_CHECKED)
     list(APPEND arg_FLAGS -fplugin=$<TARGET_FILE:gpubounds>)

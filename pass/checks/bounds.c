@@ -24,7 +24,7 @@ static bool are_all_arguments(Analysis *analysis, Value pointer) {
 static Check decide_merged_bounds(Analysis *analysis, const Access *access) {
   const Guard *guard = access->guard;
   Check check = {.stage = DECIDED_ON_DEVICE};
-  Value merge = merge_behind(analysis, access->marker);
+  Value merge = phi_behind(analysis, access->marker);
   if (!merge || !are_all_arguments(analysis, merge)) return check;
   Node starts = constant(analysis, RANGE_EMPTY);
   for (unsigned i = 0; i < LLVMCountIncoming(merge); ++i) {
@@ -58,7 +58,7 @@ Check decide_bounds(Analysis *analysis, const Access *access, Value root) {
   Poly offset = check.offset = offset_from(analysis, access->marker, root);
   Node span = span_of(analysis, access, offset);
   bool is_promising = node_is_predictable(&analysis->program, span) && !has_unread_guard(offset, guard);
-  check.is_doubtful = is_doubtful(offset, guard) || analysis->program.nodes[span].is_hopeful;
+  check.is_doubtful = is_doubtful(offset, guard) || analysis->program.nodes[span].assumes_no_wrap;
   check.span = where_reached(analysis, span, guard);
   if (kind == ROOT_ARGUMENT) {
     check.verdict = constant(analysis, RANGE_ZERO);

@@ -24,7 +24,7 @@ bool rests_on_loaded_limit(Poly offset, const Guard *guard) {
     bool is_limited[2] = {0}; // By the launch, and by a loaded value.
     for (const Guard *fact = guard; term_varies(term) && within_horizon(fact, guard); fact = fact->outer)
       if (poly_has_variable(fact->quantity, term->variable))
-        is_limited[holds_loaded_value(fact->quantity)] = true;
+        is_limited[has_opaque_symbol(fact->quantity)] = true;
     if (is_limited[true] && !is_limited[false] && term->variable->kind != SYMBOL_OPAQUE) return true;
   }
   return false;
@@ -34,7 +34,7 @@ bool is_under_flag(const Guard *guard) {
   for (const Guard *fact = guard; within_horizon(fact, guard); fact = fact->outer) {
     const Symbol *symbol = poly_symbol(fact->quantity);
     if (symbol && symbol->kind == SYMBOL_OPERATION) symbol = poly_symbol(symbol->operands[0]);
-    if (symbol && (symbol->kind == SYMBOL_MERGE || symbol->kind == SYMBOL_OPAQUE) && symbol->value &&
+    if (symbol && (symbol->kind == SYMBOL_PHI || symbol->kind == SYMBOL_OPAQUE) && symbol->value &&
         LLVMIsAPHINode(symbol->value) && bits_of(symbol->value) <= CHAR_BIT)
       return true;
   }

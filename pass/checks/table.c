@@ -8,9 +8,9 @@
 #include <assert.h>
 #include <llvm-c/DebugInfo.h>
 
-enum { EFFORT_PER_ACCESS = 500 };
+enum { BUDGET_PER_ACCESS = 500 };
 // Without checks to spare, a proof only saves the warnings a search.
-enum { EFFORT_PER_WARNED_ACCESS = 100 };
+enum { BUDGET_PER_WARNED_ACCESS = 100 };
 
 // A proof that fails sends the whole launch to the checked entry, so one that is not promising is not
 // attempted.
@@ -36,8 +36,8 @@ static Access decide(Analysis *analysis, Value marker, unsigned position) {
                    .is_exempt = is_exempt(analysis->unit, LLVMInstructionGetDebugLoc(marker)),
                    .keeps_alignment = true};
   if (LLVMIsNull(access.shape.width) || access.is_exempt) return access;
-  long share = analysis->unit->compiler->only_warns ? EFFORT_PER_WARNED_ACCESS : EFFORT_PER_ACCESS;
-  analysis->effort = (analysis->effort > 0 ? analysis->effort : 0) + share;
+  long share = analysis->unit->compiler->only_warns ? BUDGET_PER_WARNED_ACCESS : BUDGET_PER_ACCESS;
+  analysis->budget = (analysis->budget > 0 ? analysis->budget : 0) + share;
   access.guard = guard_of_block(analysis, block_of(marker));
   access.reach = where_reached(analysis, constant(analysis, RANGE_ZERO), access.guard);
   inspect_roots(analysis->roots, &access);

@@ -166,7 +166,7 @@ static bool is_launch_of(const Launch *launch, const char *name) {
 
 void warn_of_accesses(Warner *warner, Analysis *analysis, const Access *accesses, const char *name) {
   if (is_off(warner->unit)) return;
-  long budget = analysis->effort; // The checks that are yet to be made must not get less of it.
+  long budget = analysis->budget; // The checks that are yet to be made must not get less of it.
   Environment any_launch = {.analysis = analysis};
   Environment *launches = NULL;
   FOR_EACH(launch, is_kernel(analysis->function) ? warner->host.launches : NULL) {
@@ -180,5 +180,5 @@ void warn_of_accesses(Warner *warner, Analysis *analysis, const Access *accesses
     if (has_check_from(access, DECIDED_AT_LAUNCH)) warn_of_access(warner, &any_launch, launches, access);
   FOR_EACH(env, launches) environment_destroy(env);
   arrfree(launches);
-  analysis->effort = budget;
+  analysis->budget = budget;
 }

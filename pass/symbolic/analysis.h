@@ -17,7 +17,7 @@ typedef struct {
   Algebra algebra;
   unsigned depth;      // Of the recursion through values, which is cut off before it overflows the stack.
   unsigned open_cases; // How many case splits enclose the present question.
-  long effort;         // The budget: each access adds to it and each search spends it, so time is linear.
+  long budget;         // The budget: each access adds to it and each search spends it, so time is linear.
   Memo values, symbols, guards, ranges, switch_edges;
 } Analysis;
 

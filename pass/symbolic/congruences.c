@@ -16,7 +16,7 @@ Poly uneven_terms(Analysis *analysis, Poly address, int64_t alignment) {
 static Poly *cases_of(Analysis *analysis, const Symbol *symbol) {
   Poly *cases = NULL;
   for (int side = 0; symbol->kind == SYMBOL_SELECT && side < 2; ++side) arrput(cases, symbol->operands[side]);
-  for (unsigned i = 0; symbol->kind == SYMBOL_MERGE && i < LLVMCountIncoming(symbol->value); ++i)
+  for (unsigned i = 0; symbol->kind == SYMBOL_PHI && i < LLVMCountIncoming(symbol->value); ++i)
     arrput(cases, difference(analysis, poly_of(analysis, LLVMGetIncomingValue(symbol->value, i)),
                              symbol->operands[0]));
   return cases;

@@ -19,7 +19,7 @@ const Guard *assume_range(Analysis *analysis, const Guard *guard, Poly quantity,
   return extend(analysis, guard, quantity, range, guard ? guard->reach : constant(analysis, RANGE_ZERO));
 }
 
-bool holds_loaded_value(Poly quantity) {
+bool has_opaque_symbol(Poly quantity) {
   FOR_TERMS(term, quantity)
     if (term->variable->kind == SYMBOL_OPAQUE) return true;
   return false;
@@ -92,7 +92,7 @@ static const Guard *assume_within(Analysis *analysis, const Guard *guard, Poly v
     return guard;
   }
   // No launch rules out a loaded value, so the plan need not evaluate such a fact to know what is reached.
-  return assume_consequences(analysis, holds_loaded_value(quantity) &&
+  return assume_consequences(analysis, has_opaque_symbol(quantity) &&
                                                !range_is_empty(range_in_any_launch(&analysis->program, range))
                                            ? assume_range(analysis, guard, quantity, range)
                                            : extend(analysis, guard, quantity, range, range));

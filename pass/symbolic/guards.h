@@ -34,4 +34,4 @@ const Guard *assume_range(Analysis *analysis, const Guard *guard, Poly quantity,
 Node where_reached(Analysis *analysis, Node node, const Guard *guard);
 
 // Whether the quantity of a fact has an opaque symbol.
-bool holds_loaded_value(Poly quantity);
+bool has_opaque_symbol(Poly quantity);

@@ -110,7 +110,7 @@ Node node_apply(Program *program, RangeOp op, Node a, Node b) {
                 (NodeInfo){.kind = NODE_STEP,
                            .step = {op, a, b},
                            .is_exact = is_exact,
-                           .is_hopeful = may_wrap || first.is_hopeful || second.is_hopeful,
+                           .assumes_no_wrap = may_wrap || first.assumes_no_wrap || second.assumes_no_wrap,
                            .any = any,
                            .estimate = may_wrap ? RANGE_ZERO : estimate});
 }

@@ -16,7 +16,7 @@ typedef struct {
   RangeStep step;
   PlanArgument argument;
   bool is_exact;   // A launch gives it a single value.
-  bool is_hopeful; // Its estimate assumes that something does not wrap.
+  bool assumes_no_wrap; // Its estimate assumes that something does not wrap.
   Range any;       // Over every launch.
   Range estimate;  // In a small sample launch, with nothing assumed of loaded values.
 } NodeInfo;

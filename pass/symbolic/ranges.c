@@ -136,7 +136,7 @@ static Node bound_by_definition(Analysis *analysis, const Symbol *symbol, const 
   case SYMBOL_OPERATION: return bound_operation(analysis, symbol, guard);
   case SYMBOL_SELECT:
     return bound_by_cases(analysis, poly_of_symbol(&analysis->algebra, symbol), symbol, guard, REWRITE_LIMIT);
-  case SYMBOL_MERGE: return bound_phi(analysis, symbol);
+  case SYMBOL_PHI: return bound_phi(analysis, symbol);
   default: return range_at_header(analysis, symbol);
   }
 }
@@ -152,7 +152,7 @@ static Node bound_symbol(Analysis *analysis, const Symbol *symbol, const Guard *
   if (!within_horizon(fact, guard)) fact = NULL;
   if (fact && (!depends_on_guard(symbol) || fact == guard)) return fact->range;
 
-  if (!depends_on_guard(symbol) || (analysis->effort < 0 && !memo_has(&analysis->ranges, KEY(symbol, guard))))
+  if (!depends_on_guard(symbol) || (analysis->budget < 0 && !memo_has(&analysis->ranges, KEY(symbol, guard))))
     guard = NULL;
   MemoKey key = KEY(symbol, guard);
   if (!memo_has(&analysis->ranges, key)) {
@@ -325,7 +325,7 @@ static Node bound_varying(Analysis *analysis, Poly value, const Guard *guard, in
   assert(term_varies(value) && rewrites >= 0);
   MemoKey key = KEY(value, guard, rewrites + 1);
   if (memo_has(&analysis->ranges, key)) return memo_number(&analysis->ranges, key);
-  if (--analysis->effort < 0) return bound_term_by_term(analysis, value, guard);
+  if (--analysis->budget < 0) return bound_term_by_term(analysis, value, guard);
   bool is_exact = false;
   Node range = bound_by_facts(analysis, value, guard, rewrites, &is_exact);
   if (!is_exact) range = apply(analysis, RANGE_MEET, range, bound_term_by_term(analysis, value, guard));

@@ -105,7 +105,7 @@ static Poly translate_recurrence(Analysis *analysis, Value phi, const Loop *loop
   return sum(analysis, poly_of(analysis, first), product(analysis, step, counter_of(analysis, loop)));
 }
 
-Value merge_behind(Analysis *analysis, Value pointer) {
+Value phi_behind(Analysis *analysis, Value pointer) {
   while (derived_from(pointer)) pointer = derived_from(pointer);
   if (!LLVMIsAPHINode(pointer)) return NULL;
   const Loop *loop = loop_headed_by(analysis, block_of(pointer));
@@ -113,7 +113,7 @@ Value merge_behind(Analysis *analysis, Value pointer) {
   Value first = only_incoming(pointer, loop, false);
   Value next = only_incoming(pointer, loop, true);
   while (next && derived_from(next)) next = derived_from(next);
-  return first && next == pointer ? merge_behind(analysis, first) : NULL;
+  return first && next == pointer ? phi_behind(analysis, first) : NULL;
 }
 
 Poly translate_phi(Analysis *analysis, Value phi) {
@@ -124,7 +124,7 @@ Poly translate_phi(Analysis *analysis, Value phi) {
     return opaque_poly(analysis, phi);
   Value root = is_pointer(phi) ? single_root(analysis->roots, phi) : NULL;
   Poly start = root ? poly_of(analysis, root) : NULL;
-  Symbol symbol = {.kind = SYMBOL_MERGE, .value = phi, .operands = {start}, .limits = RANGE_EMPTY};
+  Symbol symbol = {.kind = SYMBOL_PHI, .value = phi, .operands = {start}, .limits = RANGE_EMPTY};
   for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i)
     symbol.limits = range_apply(
         RANGE_HULL, symbol.limits,

@@ -13,4 +13,4 @@ Poly counter_of(Analysis *analysis, const Loop *loop);
 const Loop *loop_headed_by(const Analysis *analysis, BasicBlock block);
 
 // The phi of a branch that `pointer` is derived from, also by the steps of loops; or null.
-Value merge_behind(Analysis *analysis, Value pointer);
+Value phi_behind(Analysis *analysis, Value pointer);

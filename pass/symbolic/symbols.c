@@ -90,7 +90,7 @@ static bool symbol_varies_in(Analysis *analysis, const Symbol *symbol, const Loo
   case SYMBOL_ADD_RECURRENCE:
   case SYMBOL_MUL_RECURRENCE: return shim_loop_contains(loop, shim_loop_header(symbol->loop));
   case SYMBOL_OPAQUE:
-  case SYMBOL_MERGE:
+  case SYMBOL_PHI:
     return !symbol->value ||
            (LLVMIsAInstruction(symbol->value) && shim_loop_contains(loop, block_of(symbol->value)));
   default: break;
