@@ -203,7 +203,7 @@ static void build_flushes(Deferral *deferral) {
 
 // Beside any call, ptxas runs asynchronous matrix products one by one.
 static bool may_inline(const Form *form, size_t records) {
-  return records <= INLINE_RECORD_LIMIT || mentions(form->function, "wgmma");
+  return (records <= INLINE_RECORD_LIMIT && !getenv("CALL")) || mentions(form->function, "wgmma");
 }
 
 void defer_records(Form *twin) {

@@ -46,15 +46,12 @@ enum { OUTCOME_IS_WAIVED = 1 << 8 };
 // The first fault or observation in one launch of one kind at one site.
 typedef struct {
   Question question;
-  Index3 thread;
-  uint32_t outcome; // An Observation, or a FaultKind that may have the bit above.
-  Index3 block;
-  uint32_t grid;
-  Index3 block_size;
-  uint32_t unused;
-  Index3 grid_size;
-  uint32_t sequence; // Written last. In the ring, it is one more than the number of records before it.
+  Index3 thread, block;
+  Index3 block_size, grid_size;
   SiteIdentity site;
+  uint32_t outcome; // An Observation, or a FaultKind that may have the bit above.
+  uint32_t grid;
+  uint32_t sequence; // Written last. In the ring, it is one more than the number of records before it.
 } FaultRecord;
 
 // Lives in pinned host memory, so that it can be read after the context has died.

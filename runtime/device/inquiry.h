@@ -15,6 +15,7 @@ typedef struct {
   const Scope *scope;
   uint64_t sought; // find_object looks for this, and answers in the question's object.
   uint8_t note;    // The kind of the table's note on the root, or zero.
+  bool is_fresh;
 } InquiryState;
 
 _Static_assert(sizeof(InquiryState) <= INQUIRY_BYTES, "the pass reserves this much");

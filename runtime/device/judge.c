@@ -60,7 +60,7 @@ static Observation resolve(Inquiry inquiry) {
 }
 
 // Whether the access is legal, or else is left to the host to judge.
-static COLD bool is_allowed(Inquiry inquiry) {
+static bool is_allowed(Inquiry inquiry) {
   Observation observation = resolve(inquiry);
   if (!is_aligned(inquiry)) return false;
   if (!observation) {
@@ -85,9 +85,8 @@ static COLD bool handle_fault(Inquiry inquiry) {
   if (origin_is_tag(inquiry->question.origin)) {
     inquiry->question.object.kind = tagged_kind(inquiry->question.origin);
     inquiry->question.object.space = tagged_space(inquiry->question.origin);
-  } else {
-    refresh_reads();
-    if (is_allowed(inquiry) || (is_aligned(inquiry) && table_is_behind(inquiry))) return true;
+  } else if (is_aligned(inquiry) && table_is_behind(inquiry)) {
+    return true;
   }
   FaultKind kind = fault_in(inquiry->question.object.kind, is_aligned(inquiry));
   bool has_waiver = is_waived(inquiry, kind);
@@ -97,10 +96,19 @@ static COLD bool handle_fault(Inquiry inquiry) {
   return has_waiver && is_harmless(inquiry);
 }
 
+static COLD void refresh_reads_apart(void) { refresh_reads(); }
+
 // Records a fault if the access is one. Returns whether it is to be performed.
 COLD bool __gpubounds_judge(Inquiry inquiry, const Scope *scope) {
   uint32_t width = inquiry->question.site->width;
   if (width) inquiry->question.width = width;
   inquiry->scope = scope;
-  return (!origin_is_tag(inquiry->question.origin) && is_allowed(inquiry)) || handle_fault(inquiry);
+  // What the first look has found may be stale.
+#pragma nounroll
+  for (inquiry->is_fresh = false; !origin_is_tag(inquiry->question.origin); inquiry->is_fresh = true) {
+    if (is_allowed(inquiry)) return true;
+    if (inquiry->is_fresh) break;
+    refresh_reads_apart();
+  }
+  return handle_fault(inquiry);
 }

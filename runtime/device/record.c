@@ -1,5 +1,7 @@
 #include "record.h"
 
+#include <stddef.h>
+
 // Tells apart each kind at each site in each launch. It is not zero.
 static uint32_t key_of(Inquiry inquiry, uint32_t kind) {
   return (((uint32_t)(uint64_t)inquiry->question.site * 32 + kind) * 0x9e3779b1U +
@@ -20,31 +22,38 @@ static bool set_mark(uint32_t *mark, uint32_t key) {
 }
 
 #define SPECIAL(name) __nvvm_read_ptx_sreg_##name()
+#define SET_INDEX(field, name) (field).x = SPECIAL(name##_x), (field).y = SPECIAL(name##_y), (field).z = SPECIAL(name##_z)
+
+// The record is put together where the question is, over the rest of the inquiry.
+typedef IN_INQUIRY FaultRecord *Draft;
+_Static_assert(offsetof(FaultRecord, sequence) == INQUIRY_BYTES, "all but the sequence is drafted");
+
+static void note_thread(Draft draft) {
+  SET_INDEX(draft->thread, tid);
+  SET_INDEX(draft->block, ctaid);
+  SET_INDEX(draft->block_size, ntid);
+  SET_INDEX(draft->grid_size, nctaid);
+}
 
 // Threads that run together have nearby numbers, so they do not evict each other's marks.
-static bool is_first_in_thread(uint32_t key) {
-  uint32_t thread =
-      (SPECIAL(ctaid_z) * SPECIAL(nctaid_y) + SPECIAL(ctaid_y)) * SPECIAL(nctaid_x) + SPECIAL(ctaid_x);
-  thread =
-      ((thread * SPECIAL(ntid_z) + SPECIAL(tid_z)) * SPECIAL(ntid_y) + SPECIAL(tid_y)) * SPECIAL(ntid_x) +
-      SPECIAL(tid_x);
+static bool is_first_in_thread(Draft draft, uint32_t key) {
+  enum { DIMENSIONS = 6 }; // Those of the block, then those of the grid.
+  IN_INQUIRY uint32_t *indices = (IN_INQUIRY uint32_t *)((IN_INQUIRY char *)draft + offsetof(FaultRecord, thread));
+  uint32_t thread = 0;
+#pragma nounroll
+  for (int i = DIMENSIONS; i--;) thread = thread * indices[DIMENSIONS + i] + indices[i];
   return set_mark(&channel()->counted_threads[(thread + key / 2) % CHANNEL_THREAD_MARKS], key + 2 * thread);
 }
 
-#define WRITE_INDEX(record, field, name, last)                                                               \
-  (*(volatile IN_GLOBAL_SPACE Quad *)&(record)->field =                                                      \
-       (Quad){SPECIAL(name##_x), SPECIAL(name##_y), SPECIAL(name##_z), last})
-
 // No fence comes before `sequence`: see refresh_reads. The end of the kernel orders these writes, and a host
 // that looks earlier first lets them land.
-static INLINED void write_record(FaultRecord *record, Inquiry inquiry, uint32_t outcome, uint32_t sequence) {
-  COPY(volatile IN_GLOBAL_SPACE, &record->question, IN_INQUIRY, &inquiry->question);
-  *(volatile IN_GLOBAL_SPACE uint64_t *)&record->site =
-      *(const uint64_t *)&IN_GLOBAL_MEMORY(inquiry->question.site)->identity;
-  WRITE_INDEX(record, thread, tid, outcome);
-  WRITE_INDEX(record, block, ctaid, SPECIAL(gridid));
-  WRITE_INDEX(record, block_size, ntid, 0);
-  WRITE_INDEX(record, grid_size, nctaid, sequence);
+static INLINED void write_record(FaultRecord *record, Draft draft, uint32_t sequence) {
+  *(IN_INQUIRY uint64_t *)&draft->site = *(const uint64_t *)&IN_GLOBAL_MEMORY(draft->question.site)->identity;
+  draft->grid = SPECIAL(gridid);
+#pragma nounroll
+  for (uint32_t i = 0; i < INQUIRY_BYTES / sizeof(Quad); ++i)
+    ((volatile IN_GLOBAL_SPACE Quad *)record)[i] = ((IN_INQUIRY Quad *)draft)[i];
+  ((volatile IN_GLOBAL_SPACE FaultRecord *)record)->sequence = sequence;
 }
 
 // Whether the log has room. It always has for the first fault of a kind at a site, up to a limit.
@@ -61,21 +70,26 @@ static bool has_room(Site *site, FaultKind kind) {
 
 INLINED void record_fault(Inquiry inquiry, FaultKind kind, bool is_waived) {
   uint32_t key = key_of(inquiry, kind);
-  if (!is_first_in_thread(key)) return;
+  Draft draft = (Draft)inquiry;
+  note_thread(draft);
+  draft->outcome = kind | is_waived * OUTCOME_IS_WAIVED;
+  if (!is_first_in_thread(draft, key)) return;
   Site *site = IN_GLOBAL_MEMORY(inquiry->question.site);
   __atomic_fetch_add(&site->threads, 1, __ATOMIC_RELAXED);
   // Each launch gets a record, since another caller's fault can be another error.
   if (__atomic_exchange_n(launch_mark(key), key, __ATOMIC_RELAXED) == key || !has_room(site, kind)) return;
   uint32_t number = __atomic_fetch_add(&channel()->records_used, 1, __ATOMIC_RELAXED);
-  write_record(&channel()->header.log->records[number % LOG_RECORDS], inquiry,
-               kind | is_waived * OUTCOME_IS_WAIVED, number + 1);
+  write_record(&channel()->header.log->records[number % LOG_RECORDS], draft, number + 1);
 }
 
 INLINED void record_observation(Inquiry inquiry, Observation observation) {
   uint32_t key = key_of(inquiry, FAULT_KIND_COUNT + observation);
   if (!__gpubounds_channel || !set_mark(launch_mark(key), key)) return;
+  Draft draft = (Draft)inquiry;
+  note_thread(draft);
+  draft->outcome = observation;
   FaultLog *log = channel()->header.log;
-  write_record(&log->observations[(key >> 16) % LOG_OBSERVATIONS], inquiry, observation, 1);
+  write_record(&log->observations[(key >> 16) % LOG_OBSERVATIONS], draft, 1);
   if (observation == OBSERVED_CROSSING) ((volatile IN_GLOBAL_SPACE FaultLog *)log)->has_crossings = true;
   ((volatile IN_GLOBAL_SPACE FaultLog *)log)->has_observations = true;
 }
@@ -88,10 +102,10 @@ static INLINED void record_final_fault(Inquiry inquiry) {
 // ptxas starts the innermost loop around an atomic with a yield, after which a warp no longer reconverges where
 // it would have. This loop of one iteration takes the yield, which would else go to one of the user's.
 INLINED void __gpubounds_record(Inquiry inquiry) {
-  inquiry->note = 0;
+  inquiry->question.object.fence = 0;
 #pragma nounroll
   do record_final_fault(inquiry);
-  while (inquiry->note);
+  while (inquiry->question.object.fence);
 }
 
 // The same for a function that records in many places, and would grow too much.

@@ -1,4 +1,4 @@
-// Writes raw records to the log that the host reads: no text, no loop and no call.
+// Writes raw records to the log that the host reads: no text and no call. Of the inquiry, only the question outlasts that.
 #pragma once
 
 #include "inquiry.h"
