@@ -8,30 +8,51 @@
 
 #include <stdlib.h>
 
+static Access *copy_table(const Subject *subject) {
+  Access *copy = NULL;
+  FOR_EACH(access, subject->accesses) arrput(copy, *access);
+  return copy;
+}
+
+void add_twin(Subject *subject) {
+  Twin twin = {.plan_suffix = PLAN_SUFFIX, .suffix = TWIN_SUFFIX, .accesses = copy_table(subject)};
+  arrput(subject->twins, twin);
+}
+
+void add_cautious_twin(Subject *subject) {
+  enum { ACCESS_LIMIT = 256 }; // For the sake of compile time.
+  Twin twin = {.plan_suffix = CAUTIOUS_SUFFIX PLAN_SUFFIX,
+               .suffix = CAUTIOUS_SUFFIX TWIN_SUFFIX,
+               .accesses = copy_table(subject)};
+  if (arrlen(twin.accesses) <= ACCESS_LIMIT && postpone_doubtful_checks(twin.accesses))
+    arrput(subject->twins, twin);
+  else
+    arrfree(twin.accesses);
+}
+
 static bool calls_flat_copies(Subject *subject) {
   FOR_INSTRUCTIONS(instruction, subject->function)
     if (flat_callee(&subject->device->copies, instruction)) return true;
   return false;
 }
 
-static bool has_checks(Subject *subject, Stage first_stage) {
-  FOR_EACH(access, subject->accesses)
+static bool has_checks(Subject *subject, const Access *accesses, Stage first_stage) {
+  FOR_EACH(access, accesses)
     if (has_check_from(access, first_stage)) return true;
   return calls_flat_copies(subject) || uses_heap(subject->function);
 }
 
-static Value add_form(Subject *subject, FormKind kind) {
-  Form form = {.unit = subject->unit,
-               .sites = &subject->device->sites,
-               .kind = kind,
-               .parameters = kind == FORM_TWIN ? &subject->parameters : NULL};
-  arrput(subject->forms, form_create(form, subject->function, subject->accesses, subject->trips));
+static Value add_form(Subject *subject, FormKind kind, const Access *accesses, const Parameters *parameters) {
+  Form form = {
+      .unit = subject->unit, .sites = &subject->device->sites, .kind = kind, .parameters = parameters};
+  arrput(subject->forms, form_create(form, subject->function, accesses, subject->trips));
   return arrlast(subject->forms).function;
 }
 
-static Form *form_of(Subject *subject, FormKind kind) {
+// Null if it has nothing to check.
+static const Form *form_of(const Subject *subject, const Twin *twin) {
   FOR_EACH(form, subject->forms)
-    if (form->kind == kind && form->parameters != &subject->cautious_parameters) return form;
+    if (form->parameters == &twin->parameters) return form;
   return NULL;
 }
 
@@ -47,18 +68,15 @@ static void define_callee(Subject *subject, Value callee) {
 
 // With nothing left to check, a kernel's twin is the kernel as the user wrote it.
 void create_forms(Subject *subject) {
-  if (subject->flat->is_entry_point && has_checks(subject, DECIDED_AT_LAUNCH)) add_form(subject, FORM_ENTRY);
-  if (subject->flat->is_called) define_callee(subject, add_form(subject, FORM_CALLEE));
-  if (!is_kernel(subject->function)) return;
-  subject->parameters = parameters_create(&subject->analysis, subject->accesses);
-  if (has_checks(subject, DECIDED_ON_DEVICE)) add_form(subject, FORM_TWIN);
-  if (!subject->cautious) return; // TMP
-  subject->cautious_parameters = parameters_create(&subject->analysis, subject->cautious);
-  Form form = {.unit = subject->unit,
-               .sites = &subject->device->sites,
-               .kind = FORM_TWIN,
-               .parameters = &subject->cautious_parameters};
-  arrput(subject->forms, form_create(form, subject->function, subject->cautious, subject->trips));
+  if (subject->flat->is_entry_point && has_checks(subject, subject->accesses, DECIDED_AT_LAUNCH))
+    add_form(subject, FORM_ENTRY, subject->accesses, NULL);
+  if (subject->flat->is_called)
+    define_callee(subject, add_form(subject, FORM_CALLEE, subject->accesses, NULL));
+  FOR_EACH(twin, subject->twins) {
+    twin->parameters = parameters_create(&subject->analysis, twin->accesses);
+    if (has_checks(subject, twin->accesses, DECIDED_ON_DEVICE))
+      add_form(subject, FORM_TWIN, twin->accesses, &twin->parameters);
+  }
 }
 
 static Value callee_of_form(Device *device, FlatCopy *flat) {
@@ -105,25 +123,24 @@ static uint32_t describe_twin(const Form *twin) {
 }
 
 void write_plan(Subject *subject) {
-  uint32_t flags = describe_kernel(subject) | (subject->cautious ? PLAN_HAS_CAUTIOUS_TWIN : 0);
+  uint32_t flags = describe_kernel(subject) | (arrlen(subject->twins) > 1 ? PLAN_HAS_CAUTIOUS_TWIN : 0);
   Value sites = site_table_start(subject->unit, &subject->device->sites, ADDRESS_SPACE_GLOBAL);
-  emit_plan(&subject->analysis, subject->accesses, &subject->parameters, subject->flat->original, PLAN_SUFFIX,
-            flags | describe_twin(form_of(subject, FORM_TWIN)), sites);
-  if (subject->cautious) // TMP
-    emit_plan(&subject->analysis, subject->cautious, &subject->cautious_parameters, subject->flat->original,
-              CAUTIOUS_SUFFIX PLAN_SUFFIX, flags | describe_twin(&arrlast(subject->forms)), sites);
+  FOR_EACH(twin, subject->twins)
+    emit_plan(&subject->analysis, twin->accesses, &twin->parameters, subject->flat->original,
+              twin->plan_suffix, flags | describe_twin(form_of(subject, twin)), sites);
 }
 
 void install_forms(Subject *subject) {
+  if (!subject->forms || subject->forms->kind != FORM_ENTRY) return;
   Value original = subject->flat->original;
-  const Form *entry = form_of(subject, FORM_ENTRY);
-  const Form *twin = form_of(subject, FORM_TWIN);
-  if (entry && !is_kernel(original)) take_place_of(entry->function, original);
-  if (!entry || !is_kernel(original)) return;
-  install_entry(subject->unit, entry->function, original,
+  Value entry = subject->forms->function;
+  if (!is_kernel(original)) {
+    take_place_of(entry, original);
+    return;
+  }
+  install_entry(subject->unit, entry, original,
                 polls_global_memory(subject->analysis.roots, &subject->trips));
-  install_twin(twin ? twin->function : original, entry->function, TWIN_SUFFIX);
-  if (subject->cautious)
-    install_twin(arrlast(subject->forms).function, entry->function, CAUTIOUS_SUFFIX TWIN_SUFFIX); // TMP
-  if (twin) shim_delete_body(original);
+  FOR_EACH(twin, subject->twins)
+    install_twin(form_of(subject, twin) ? form_of(subject, twin)->function : original, entry, twin->suffix);
+  if (form_of(subject, subject->twins)) shim_delete_body(original);
 }

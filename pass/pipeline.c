@@ -54,15 +54,9 @@ static void diagnose(Subject *subject) {
 }
 
 static void count_trips(Subject *subject) { subject->trips = classify_loops(&subject->analysis); }
-static void use_subscripts(Subject *subject) {
-  find_subscripts(subject->analysis.roots, subject->accesses);
-  find_subscripts(subject->analysis.roots, subject->cautious); // TMP
-}
 
-static void be_cautious(Subject *subject) { // TMP
-  FOR_EACH(access, subject->accesses) arrput(subject->cautious, *access);
-  if (!postpone_doubtful_checks(subject->cautious) || arrlen(subject->accesses) > 256)
-    arrfree(subject->cautious);
+static void use_subscripts(Subject *subject) {
+  FOR_EACH(twin, subject->twins) find_subscripts(subject->analysis.roots, twin->accesses);
 }
 
 static void promote_variables(Form *form) {
@@ -103,7 +97,8 @@ static const Step steps[] = {
     {"launch-proofs", WARNINGS | OPTIONAL, .if_off = drop_launch_proofs},
     {"diagnose", WARNINGS, .on_subject = diagnose},
     {"count-trips", KERNELS, .on_subject = count_trips},
-    {"cautious-twin", KERNELS | OPTIONAL, .on_subject = be_cautious},
+    {"twin", KERNELS, .on_subject = add_twin},
+    {"cautious-twin", KERNELS | OPTIONAL, .on_subject = add_cautious_twin},
     {"subscripts", KERNELS | OPTIONAL, .on_subject = use_subscripts},
 
     {"create-forms", .on_subject = create_forms},
@@ -111,6 +106,7 @@ static const Step steps[] = {
     {"find-escapes", .on_form = find_escaped_variables},
     {"version-loops", TWINS | OPTIONAL, .on_form = version_loops},
     {"speculate", TWINS | OPTIONAL, .on_form = choose_speculative_loops},
+    {"speculate-twice", TWINS | OPTIONAL, .on_form = allow_second_speculation},
     {"version-runs", TWINS | OPTIONAL, .on_form = version_runs},
     {"compare", .on_form = compare_accesses},
     {"mark-flushes", TWINS, .on_form = mark_loop_flushes},
@@ -169,7 +165,7 @@ static void run_step(Subject *subject, const Step *step) {
 
 static void dump(Subject *subject, const Step *step) {
   (void)fprintf(stderr, "; *** %s after %s\n", name_of(subject->flat->original), step->name);
-  dump_checks(subject->unit, subject->accesses);
+  dump_checks(subject->unit, subject->twins ? subject->twins->accesses : subject->accesses);
   if (!subject->forms) LLVMDumpValue(subject->function);
   FOR_EACH(form, subject->forms) LLVMDumpValue(form->function);
 }
@@ -177,7 +173,11 @@ static void dump(Subject *subject, const Step *step) {
 static void subject_destroy(Subject *subject) {
   FOR_EACH(form, subject->forms) form_destroy(form);
   arrfree(subject->forms);
-  parameters_destroy(&subject->parameters);
+  FOR_EACH(twin, subject->twins) {
+    parameters_destroy(&twin->parameters);
+    arrfree(twin->accesses);
+  }
+  arrfree(subject->twins);
   hmfree(subject->trips);
   arrfree(subject->accesses);
   analysis_destroy(&subject->analysis);

@@ -17,6 +17,13 @@ typedef struct {
   bool makes_calls;
 } Device;
 
+// A kernel's table as one twin and its plan read it.
+typedef struct {
+  const char *plan_suffix, *suffix;
+  Access *accesses;
+  Parameters parameters;
+} Twin;
+
 typedef struct {
   Device *device;
   Unit *unit;
@@ -26,8 +33,6 @@ typedef struct {
   Analysis analysis;
   Access *accesses; // The table of checks.
   Memo trips;
-  Parameters parameters;
-  Access *cautious;
-  Parameters cautious_parameters; // TMP
+  Twin *twins;
   Form *forms; // A kernel's entry comes first. It has none if all is proven at compile time.
 } Subject;

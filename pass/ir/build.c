@@ -36,7 +36,8 @@ Value build_variable(Value function, Type type) {
 }
 
 Value build_local(Unit *unit, Value variable) {
-  return LLVMBuildAddrSpaceCast(unit->builder, variable, LLVMPointerTypeInContext(unit->context, ADDRESS_SPACE_LOCAL), "");
+  return LLVMBuildAddrSpaceCast(unit->builder, variable,
+                                LLVMPointerTypeInContext(unit->context, ADDRESS_SPACE_LOCAL), "");
 }
 
 Value build_byte_offset(Unit *unit, Value pointer, uint64_t offset) {

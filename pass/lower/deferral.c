@@ -201,9 +201,10 @@ static void build_flushes(Deferral *deferral) {
   arrfree(writers);
 }
 
-// Beside any call, ptxas runs asynchronous matrix products one by one.
+// A call costs registers, unless the twin has one anyway. Beside any, ptxas runs asynchronous matrix products
+// one by one.
 static bool may_inline(const Form *form, size_t records) {
-  return (records <= INLINE_RECORD_LIMIT && !getenv("CALL")) || mentions(form->function, "wgmma");
+  return (records <= INLINE_RECORD_LIMIT && !form->looks_up) || mentions(form->function, "wgmma");
 }
 
 void defer_records(Form *twin) {

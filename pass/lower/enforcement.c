@@ -36,7 +36,7 @@ static bool needs_judge(const Form *form, const Comparison *comparison) {
 static void keep_judged_loops_rolled(Form *form) {
   Memo seen = NULL;
   FOR_EACH(region, form->regions)
-    if (region->is_speculative) memo_add(&seen, KEY(shim_loop_of(form->roots->flow, region->header)));
+    if (region->speculations) memo_add(&seen, KEY(shim_loop_of(form->roots->flow, region->header)));
   FOR_EACH(comparison, form->comparisons) {
     if (!needs_judge(form, comparison) || region_test_of(form, comparison->access)) continue;
     for (const Loop *loop = shim_loop_of(form->roots->flow, block_of(comparison->access->marker));

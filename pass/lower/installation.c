@@ -76,5 +76,5 @@ void keep_full_occupancy(Form *twin) {
   if (instruction_count(kernel) <= TINY_KERNEL_SIZE && count_loaded_roots(twin) == 1 &&
       !twin->unit->compiler->is_relocatable && !calls_other_functions(kernel) &&
       !has_text_attribute(kernel, "nvvm.maxnreg") && !has_text_attribute(kernel, "nvvm.maxntid"))
-    set_text_attribute(kernel, "nvvm.maxnreg", getenv("CAP") ? getenv("CAP") : "32");
+    set_text_attribute(kernel, "nvvm.maxnreg", "32");
 }

@@ -71,7 +71,7 @@ static void split_loops(Form *form) {
     BasicBlock *blocks = (BasicBlock *)shim_loop_blocks(shim_loop_of(flow, region->header), &count);
     BasicBlock from = block_of(region->passes);
     BasicBlock copy = fork_region(form->unit, *region, from, blocks, count);
-    arrput(copies, region->is_speculative ? speculate(form, region, from, copy) : copy);
+    arrput(copies, region->speculations ? speculate(form, region, from, copy) : copy);
   }
   shim_flow_destroy(flow);
   flow = shim_flow_create(form->function);

@@ -127,11 +127,10 @@ static bool make_speculative(Speculation speculation) {
   return expects_starts;
 }
 
-// Pointers from an array are either the starts of blocks, or all lie in one pool.
 BasicBlock speculate(Form *form, const Region *region, BasicBlock from, BasicBlock copy) {
   BasicBlock retry = shim_gather_edges(&from, 1, copy);
   if (!make_speculative((Speculation){form, region, region->header, retry, EXPECTS_START, NULL}) ||
-      getenv("NO_SECOND"))
+      region->speculations < 2)
     return copy;
   Flow *flow = shim_flow_create(form->function);
   unsigned count = 0;
@@ -165,7 +164,11 @@ void choose_speculative_loops(Form *twin) {
     if (!loop || !would_gain(twin, loop, access) || !memo_add(&seen, KEY(loop)) || !only_reads(loop))
       continue;
     Region *region = region_of_loop(twin, loop);
-    if (region) region->is_speculative = true;
+    if (region) region->speculations = 1;
   }
   hmfree(seen);
+}
+
+void allow_second_speculation(Form *twin) {
+  FOR_EACH(region, twin->regions) region->speculations *= 2;
 }

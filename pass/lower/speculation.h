@@ -10,6 +10,9 @@
 
 // Marks the twin's regions, and leaves the flow graph as it is.
 void choose_speculative_loops(Form *twin);
+// Pointers from an array are either the starts of blocks, or all lie in one pool. This adds a copy that
+// assumes the pool.
+void allow_second_speculation(Form *twin);
 
 // `from` branches to the region's loop and to its `copy`. Returns the header of the loop that keeps its
 // checks.

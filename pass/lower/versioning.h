@@ -12,7 +12,7 @@ typedef struct Region {
   Value passes;
   Value start, end; // Placeholders around a run of accesses. A loop has neither.
   BasicBlock header;
-  bool is_speculative; // See speculation.h.
+  unsigned speculations; // Its copies that assume the likely case: see speculation.h.
 } Region;
 
 // These add the twin's regions and build their tests, but leave the flow graph as it is.

@@ -15,7 +15,7 @@ typedef enum {
   SYMBOL_WRAP,      // Zero if operands[0] lies in `operand_limits`; else what wrapping adds to it.
   SYMBOL_OPERATION, // `op` on operands[0] and [1], which lie in `operand_limits`.
   SYMBOL_SELECT,    // operands[0] if the condition `value` holds, else operands[1].
-  SYMBOL_PHI,     // The phi `value`, which is in no loop's header, less operands[0].
+  SYMBOL_PHI,       // The phi `value`, which is in no loop's header, less operands[0].
   SYMBOL_COUNTER,   // The canonical induction variable: the number of finished iterations of `loop`.
 
   // These start at operands[0], and apply operands[1] in each iteration of `loop`. They are only bounded if

@@ -15,10 +15,10 @@ typedef struct {
   NodeKind kind;
   RangeStep step;
   PlanArgument argument;
-  bool is_exact;   // A launch gives it a single value.
+  bool is_exact;        // A launch gives it a single value.
   bool assumes_no_wrap; // Its estimate assumes that something does not wrap.
-  Range any;       // Over every launch.
-  Range estimate;  // In a small sample launch, with nothing assumed of loaded values.
+  Range any;            // Over every launch.
+  Range estimate;       // In a small sample launch, with nothing assumed of loaded values.
 } NodeInfo;
 
 typedef struct {

@@ -101,7 +101,7 @@ typedef struct {
   uint64_t unknown_accesses;
   uint32_t faults_seen;
   uint32_t records_used;
-  uint32_t recorded_launches[CHANNEL_LAUNCH_MARKS];
+  uint64_t recorded_launches[CHANNEL_LAUNCH_MARKS];
   uint32_t counted_threads[CHANNEL_THREAD_MARKS];
 } Channel;
 

@@ -35,8 +35,9 @@ static inline void set_kind(Inquiry inquiry, ObjectKind kind, Space space) {
 typedef uint32_t Quad __attribute__((vector_size(16)));
 
 // Piece by piece, since a copy of the whole would pass through many registers.
-#define COPY(to_kind, to, from_kind, from) \
-  _Pragma("unroll") for (size_t piece = 0; piece < sizeof *(from) / sizeof(Quad); ++piece) ((to_kind Quad *)(to))[piece] = ((from_kind Quad *)(from))[piece]
+#define COPY(to_kind, to, from_kind, from)                                                                   \
+  _Pragma("unroll") for (size_t piece = 0; piece < sizeof *(from) / sizeof(Quad);                            \
+                         ++piece)((to_kind Quad *)(to))[piece] = ((from_kind Quad *)(from))[piece]
 
 #define READ_OBJECT(from) ((Object){(from).base, (from).size, (from).limit, (from).kind, (from).space, 0, 0})
 

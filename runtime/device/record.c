@@ -2,27 +2,27 @@
 
 #include <stddef.h>
 
-// Tells apart each kind at each site in each launch. It is not zero.
-static uint32_t key_of(Inquiry inquiry, uint32_t kind) {
-  return (((uint32_t)(uint64_t)inquiry->question.site * 32 + kind) * 0x9e3779b1U +
-          __nvvm_read_ptx_sreg_gridid() * 0xc2b2ae35U) *
-             2 +
-         1;
-}
-
-static uint32_t *launch_mark(uint32_t key) {
-  return &channel()->recorded_launches[(key >> 16) % CHANNEL_LAUNCH_MARKS];
-}
-
-// Returns whether the mark was another. Marks that evict each other only cause repeats.
-static bool set_mark(uint32_t *mark, uint32_t key) {
-  if (*mark == key) return false;
-  *mark = key;
-  return true;
-}
-
 #define SPECIAL(name) __nvvm_read_ptx_sreg_##name()
-#define SET_INDEX(field, name) (field).x = SPECIAL(name##_x), (field).y = SPECIAL(name##_y), (field).z = SPECIAL(name##_z)
+
+// Tells apart each kind at each site in each launch. A hash would now and then take a new fault for an old
+// one.
+static uint64_t key_of(Inquiry inquiry, uint32_t kind) {
+  _Static_assert(FAULT_KIND_COUNT + OBSERVED_UNSETTLED < sizeof(Site),
+                 "a kind must not lead to the next site");
+  return ((uint64_t)inquiry->question.site + kind) << 32 | (uint32_t)SPECIAL(gridid);
+}
+
+static uint32_t hash_of(uint64_t key) {
+  return (uint32_t)(key >> 32) * 0x9e3779b1U + (uint32_t)key * 0xc2b2ae35U;
+}
+
+// Marks that evict each other only cause repeats.
+static uint64_t *launch_mark(uint64_t key) {
+  return &channel()->recorded_launches[(hash_of(key) >> 16) % CHANNEL_LAUNCH_MARKS];
+}
+
+#define SET_INDEX(field, name)                                                                               \
+  (field).x = SPECIAL(name##_x), (field).y = SPECIAL(name##_y), (field).z = SPECIAL(name##_z)
 
 // The record is put together where the question is, over the rest of the inquiry.
 typedef IN_INQUIRY FaultRecord *Draft;
@@ -36,13 +36,18 @@ static void note_thread(Draft draft) {
 }
 
 // Threads that run together have nearby numbers, so they do not evict each other's marks.
-static bool is_first_in_thread(Draft draft, uint32_t key) {
+static bool is_first_in_thread(Draft draft, uint32_t hash) {
   enum { DIMENSIONS = 6 }; // Those of the block, then those of the grid.
-  IN_INQUIRY uint32_t *indices = (IN_INQUIRY uint32_t *)((IN_INQUIRY char *)draft + offsetof(FaultRecord, thread));
+  IN_INQUIRY uint32_t *indices =
+      (IN_INQUIRY uint32_t *)((IN_INQUIRY char *)draft + offsetof(FaultRecord, thread));
   uint32_t thread = 0;
 #pragma nounroll
   for (int i = DIMENSIONS; i--;) thread = thread * indices[DIMENSIONS + i] + indices[i];
-  return set_mark(&channel()->counted_threads[(thread + key / 2) % CHANNEL_THREAD_MARKS], key + 2 * thread);
+  uint32_t *mark = &channel()->counted_threads[(thread + hash) % CHANNEL_THREAD_MARKS];
+  uint32_t own = hash + thread * 0x85ebca6bU;
+  if (*mark == own) return false;
+  *mark = own;
+  return true;
 }
 
 // No fence comes before `sequence`: see refresh_reads. The end of the kernel orders these writes, and a host
@@ -69,27 +74,29 @@ static bool has_room(Site *site, FaultKind kind) {
 }
 
 INLINED void record_fault(Inquiry inquiry, FaultKind kind, bool is_waived) {
-  uint32_t key = key_of(inquiry, kind);
   Draft draft = (Draft)inquiry;
   note_thread(draft);
   draft->outcome = kind | is_waived * OUTCOME_IS_WAIVED;
-  if (!is_first_in_thread(draft, key)) return;
-  Site *site = IN_GLOBAL_MEMORY(inquiry->question.site);
-  __atomic_fetch_add(&site->threads, 1, __ATOMIC_RELAXED);
+  if (is_first_in_thread(draft, hash_of(key_of(inquiry, kind))))
+    __atomic_fetch_add(&IN_GLOBAL_MEMORY(inquiry->question.site)->threads, 1, __ATOMIC_RELAXED);
   // Each launch gets a record, since another caller's fault can be another error.
-  if (__atomic_exchange_n(launch_mark(key), key, __ATOMIC_RELAXED) == key || !has_room(site, kind)) return;
+  uint64_t key = key_of(inquiry, (uint8_t)draft->outcome);
+  if (*launch_mark(key) == key || __atomic_exchange_n(launch_mark(key), key, __ATOMIC_RELAXED) == key ||
+      !has_room(IN_GLOBAL_MEMORY(inquiry->question.site), (uint8_t)draft->outcome))
+    return;
   uint32_t number = __atomic_fetch_add(&channel()->records_used, 1, __ATOMIC_RELAXED);
   write_record(&channel()->header.log->records[number % LOG_RECORDS], draft, number + 1);
 }
 
 INLINED void record_observation(Inquiry inquiry, Observation observation) {
-  uint32_t key = key_of(inquiry, FAULT_KIND_COUNT + observation);
-  if (!__gpubounds_channel || !set_mark(launch_mark(key), key)) return;
+  uint64_t key = key_of(inquiry, FAULT_KIND_COUNT + observation);
+  if (!__gpubounds_channel || *launch_mark(key) == key) return;
+  *launch_mark(key) = key;
   Draft draft = (Draft)inquiry;
   note_thread(draft);
   draft->outcome = observation;
   FaultLog *log = channel()->header.log;
-  write_record(&log->observations[(key >> 16) % LOG_OBSERVATIONS], draft, 1);
+  write_record(&log->observations[(hash_of(key) >> 16) % LOG_OBSERVATIONS], draft, 1);
   if (observation == OBSERVED_CROSSING) ((volatile IN_GLOBAL_SPACE FaultLog *)log)->has_crossings = true;
   ((volatile IN_GLOBAL_SPACE FaultLog *)log)->has_observations = true;
 }
@@ -99,8 +106,8 @@ static INLINED void record_final_fault(Inquiry inquiry) {
   record_fault(inquiry, fault_in(tagged_kind(inquiry->question.origin), is_aligned(inquiry)), false);
 }
 
-// ptxas starts the innermost loop around an atomic with a yield, after which a warp no longer reconverges where
-// it would have. This loop of one iteration takes the yield, which would else go to one of the user's.
+// ptxas starts the innermost loop around an atomic with a yield, after which a warp no longer reconverges
+// where it would have. This loop of one iteration takes the yield, which would else go to one of the user's.
 INLINED void __gpubounds_record(Inquiry inquiry) {
   inquiry->question.object.fence = 0;
 #pragma nounroll

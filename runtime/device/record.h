@@ -1,4 +1,5 @@
-// Writes raw records to the log that the host reads: no text and no call. Of the inquiry, only the question outlasts that.
+// Writes raw records to the log that the host reads: no text and no call. Of the inquiry, only the question
+// outlasts that.
 #pragma once
 
 #include "inquiry.h"

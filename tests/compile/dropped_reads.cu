@@ -3,14 +3,14 @@
 // RUN: %device -O3 -emit-llvm %s -o - | FileCheck %s
 
 // CHECK-LABEL: define {{.*}} @divisor__gpubounds_twin(
-// CHECK: call {{.*}} @__gpubounds_convict
+// CHECK: store volatile {{.*}} addrspace(1)
 // CHECK: {{^}}}
 extern "C" __global__ void divisor(int *out, const int *values, const int *at) {
   out[threadIdx.x] = 100 / values[at[threadIdx.x]];
 }
 
 // CHECK-LABEL: define {{.*}} @rounded_divisor__gpubounds_twin(
-// CHECK: call {{.*}} @__gpubounds_convict
+// CHECK: store volatile {{.*}} addrspace(1)
 // CHECK: {{^}}}
 extern "C" __global__ void rounded_divisor(unsigned *out, const float *values, const int *at) {
   out[threadIdx.x] %= unsigned(values[at[threadIdx.x]]);
@@ -21,7 +21,7 @@ struct alignas(8) Interval {
 };
 
 // CHECK-LABEL: define {{.*}} @difference__gpubounds_twin(
-// CHECK: call {{.*}} @__gpubounds_convict
+// CHECK: store volatile {{.*}} addrspace(1)
 // CHECK: {{^}}}
 extern "C" __global__ void difference(int *out, const Interval *intervals, const int *at) {
   const Interval interval = intervals[at[threadIdx.x]];
@@ -29,7 +29,7 @@ extern "C" __global__ void difference(int *out, const Interval *intervals, const
 }
 
 // CHECK-LABEL: define {{.*}} @assumed__gpubounds_twin(
-// CHECK: call {{.*}} @__gpubounds_convict
+// CHECK: store volatile {{.*}} addrspace(1)
 // CHECK: {{^}}}
 extern "C" __global__ void assumed(int *out, const int *values, const int *at) {
   const int value = values[at[threadIdx.x]];
@@ -38,6 +38,6 @@ extern "C" __global__ void assumed(int *out, const int *values, const int *at) {
 }
 
 // CHECK-LABEL: define {{.*}} @called__gpubounds_twin(
-// CHECK: call {{.*}} @__gpubounds_convict
+// CHECK: store volatile {{.*}} addrspace(1)
 // CHECK: call void %
 extern "C" __global__ void called(void (**functions)(), const int *at) { functions[at[threadIdx.x]](); }

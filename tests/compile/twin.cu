@@ -36,9 +36,9 @@ extern "C" __global__ void walk(Link *link) {
   for (; link; link = link->next) ++link->value;
 }
 
-// A loop that may have to be ended gets no exit of its own where threads meet at a barrier.
+// Neither a call nor an exit moves the points where a warp reconverges.
 // RUN: sed -n '/entry meet__gpubounds_twin(/,/^}/p' %t.checked.ptx > %t.meet
-// RUN: grep -q __gpubounds_abandon_thread_unseen %t.meet && not grep 'exit;' %t.meet
+// RUN: grep -q st.volatile.global %t.meet && not grep -E 'exit;|call' %t.meet
 extern "C" __global__ void meet(int *next) {
   for (int at = int(threadIdx.x); at; at = next[at]) next[0] = at;
   __syncthreads();

@@ -1,5 +1,5 @@
 set(runtime ${PROJECT_SOURCE_DIR}/runtime)
-add_library(property_harness STATIC harness.c machine.c oracle.c ${runtime}/common/array.c ${runtime}/common/range.c
+add_library(property_harness STATIC block.c harness.c machine.c oracle.c ${runtime}/common/array.c ${runtime}/common/range.c
             ${runtime}/host/blocks/blocks.c ${runtime}/host/blocks/provenance.c ${runtime}/host/blocks/table_image.c
             ${runtime}/host/kernels/proof.c)
 set_target_properties(property_harness PROPERTIES C_VISIBILITY_PRESET default)

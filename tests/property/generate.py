@@ -202,6 +202,29 @@ class Kernel:
         self.lines.append(f"for ({kind} {name} = {head}) {{ STEP")
         self.lines.append(f"WRITE(OBJECT_A, a, {index} + {self.rng.choice('013')} * {stride}); }}")
 
+    def exchange(self) -> None:
+        """Takes an index from another thread. What was known of its place before the barrier no longer holds."""
+        name, other = self.fresh(), self.rng.choice(["0", "(t + 1) % REGISTER(ntid_x)", "REGISTER(ntid_x) - 1 - t"])
+        mail = self.rng.choice(["mail", "result + 2"])
+        place, writer = f"({mail})[{other}]", self.rng.choice(["", "", "if (t % 2) "])
+        self.lines.append(f"({mail})[t] = t; BARRIER; int {name} = {place} < 16;")
+        self.lines.append(f"if ({name}) total += READ(OBJECT_A, a, {place});")
+        self.lines.append(f"BARRIER; {writer}({mail})[t] = {self.expression()}; BARRIER;")
+        self.lines.append(f"if ({name}) {{ {name} = {place}; total += READ(OBJECT_A, a, {name}); }} BARRIER;")
+        self.values.append(name)
+
+    def phases(self) -> None:
+        """Blocks between barriers, which every thread reaches unless it has ended."""
+        head = self.rng.choice(["", "for (int round = 0; round < 2; ++round)", "for (int round = 0; round < (m & 3); ++round)"])
+        self.lines.append(f"SHARED long mail[THREADS]; for (int k = t; k < THREADS; k += REGISTER(ntid_x)) mail[k] = 0; {head} {{")
+        for _ in range(self.rng.randint(1, 3)):
+            self.block(self.rng.randint(0, 2))
+            self.lines.append("BARRIER;")
+            if self.rng.random() < 0.5:
+                self.exchange()
+        self.access()
+        self.lines.append("}")
+
     def block(self, depth: int) -> None:
         for _ in range(self.rng.randint(0, 2)):
             self.define()
@@ -235,7 +258,9 @@ def generate(seed: int, count: int) -> str:
     lines = ['#include "kernel.h"', "#ifdef __CUDA__", "#define _Bool bool", "#endif"]
     for number in range(count):
         kernel = Kernel(rng)
-        if number % 4:
+        if number % 8 == 1:
+            kernel.phases()
+        elif number % 4:
             kernel.block(rng.randint(1, 4))
         else:
             for _ in range(rng.choice([1, 1, 2])):

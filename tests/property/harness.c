@@ -1,4 +1,5 @@
 // Runs each generated kernel's oracle, checked entry and twin on many launches, and compares them.
+#include "block.h"
 #include "common/abi.h"
 #include "common/array.h"
 #include "common/fault.h"
@@ -15,7 +16,9 @@
 #include <sys/mman.h>
 
 enum { LAUNCHES = 120, PADDING = 256, COMPARED_BYTES = 4096, DYNAMIC_LIMIT = 2048, EXTRA_LIMIT = 64 };
-static const int64_t SLOT_BYTES = INT64_C(20) << 30;
+// No round number, or large indices would lead from inside one block into another, which only the host can
+// judge.
+static const int64_t SLOT_BYTES = INT64_C(20873) << 20;
 
 typedef struct {
   uint64_t words[EXTRA_LIMIT];
@@ -40,9 +43,14 @@ static FaultLog fault_log;
 static TableImage table;
 static char *arena;
 static Scalars scalars;
-static long result[2];
+static long result[2 + THREADS];
 static struct {
-  long compared, faulty, twins, large;
+  KernelFunction *kernel;
+  const Spilled *extra;
+  unsigned dated, turn_of_record[LOG_RECORDS];
+} running;
+static struct {
+  long compared, faulty, twins, large, met;
 } totals;
 
 static long any_below(long limit) { return random() % limit; }
@@ -98,11 +106,11 @@ static void fill_memory(unsigned seed) {
   rows[1] = NULL;
   rows[2] = (int *)&rows[3]; // A list.
   rows[3] = (int *)&rows[1];
-  result[0] = result[1] = 0;
+  memset(result, 0, sizeof result);
 }
 
 static size_t hash_memory(bool with_reads) {
-  size_t hash = with_reads ? result[1] : 0;
+  size_t hash = (with_reads ? result[1] : 0) + turns;
   for (int object = 0; object < OBJECT_DYNAMIC; ++object)
     hash = stbds_hash_bytes(oracle.buffers[object].base - PADDING, COMPARED_BYTES, hash);
   return hash;
@@ -110,14 +118,24 @@ static size_t hash_memory(bool with_reads) {
 
 static Options options(void) { return (Options){.p = (int *)oracle.buffers[OBJECT_P].root, .k = scalars.k}; }
 
-static void run_grid(KernelFunction *kernel, const Spilled *extra) {
+static void run_thread(void) {
   const Buffer *buffers = oracle.buffers;
+  running.kernel((int *)buffers[OBJECT_A].root, (short *)buffers[OBJECT_B].root,
+                 (int *)buffers[OBJECT_PICKS].root, (int **)buffers[OBJECT_ROWS].root, scalars.n, scalars.m,
+                 scalars.u, scalars.w, options(), result, *running.extra);
+}
+
+static void date_records(void) {
+  for (; running.dated < channel.records_used; ++running.dated) running.turn_of_record[running.dated] = turns;
+}
+
+static void run_grid(KernelFunction *kernel, const Spilled *extra) {
+  running.kernel = kernel;
+  running.extra = extra;
+  running.dated = turns = 0;
   ++machine.grid_number;
   for (machine.block.x = 0; machine.block.x < machine.launch.grid.x; ++machine.block.x)
-    for (machine.thread.x = 0; machine.thread.x < machine.launch.block.x; ++machine.thread.x)
-      kernel((int *)buffers[OBJECT_A].root, (short *)buffers[OBJECT_B].root,
-             (int *)buffers[OBJECT_PICKS].root, (int **)buffers[OBJECT_ROWS].root, scalars.n, scalars.m,
-             scalars.u, scalars.w, options(), result, *extra);
+    run_block(run_thread, date_records);
 }
 
 // Returns false if the launch runs too long or is undefined.
@@ -166,6 +184,10 @@ static void compare_faults(const char *name) {
   memset(found, 0, sizeof found);
   for (uint32_t i = 0; i < channel.records_used; ++i) {
     const SourceFrame *frame = outermost_frame(follow(&fault_log.records[i].question.site->frame));
+    // Else a barrier that never opens would lose it.
+    if (!found[frame->line] && oracle.faults[frame->line] &&
+        running.turn_of_record[i] != oracle.first_turns[frame->line])
+      fail(name, "a fault was not recorded before its thread's next barrier", frame->line);
     found[frame->line] |= 1 << fault_log.records[i].outcome;
     if (found[frame->line] & ~oracle.faults[frame->line]) fail(name, "a fault was invented", frame->line);
   }
@@ -187,7 +209,7 @@ static void choose_launch(void) {
   long m = any_scalar();
   scalars =
       (Scalars){(int)any_scalar(), (int)m > 0 ? (int)m : 1, (int)any_scalar(), any_scalar(), any_scalar()};
-  machine.launch = (Shape){.grid = {1 + any_below(3), 1, 1}, .block = {1 + any_below(12), 1, 1}};
+  machine.launch = (Shape){.grid = {1 + any_below(3), 1, 1}, .block = {1 + any_below(THREADS), 1, 1}};
   for (int object = 0; object < BUFFERS; ++object)
     place(object, 0, object == OBJECT_PICKS ? 32 - 4 * !any_below(8) : 32);
 }
@@ -211,6 +233,7 @@ static void try_launch(const char *entry, KernelFunction *reference, Twin *twins
   Spilled extra = {0};
   run_instrumented(entry, &extra, seed, expected, with_reads);
   ++totals.compared;
+  totals.met += turns > machine.launch.grid.x * machine.launch.block.x;
   totals.faulty += oracle.has_fault;
   FOR_EACH(twin, twins) {
     if (!prove(&twin->proof)) continue;
@@ -256,7 +279,8 @@ int main(void) {
     arrfree(twins);
     madvise(arena, BUFFERS * SLOT_BYTES, MADV_DONTNEED);
   }
-  printf("%ld launches agree with the oracle: %ld faulty, %ld also as twins, %ld blocks past 4 GiB\n",
-         totals.compared, totals.faulty, totals.twins, totals.large);
-  return totals.faulty && totals.twins && totals.large ? EXIT_SUCCESS : EXIT_FAILURE;
+  printf("%ld launches agree with the oracle: %ld faulty, %ld also as twins, %ld with barriers, %ld blocks "
+         "past 4 GiB\n",
+         totals.compared, totals.faulty, totals.twins, totals.met, totals.large);
+  return totals.faulty && totals.twins && totals.met && totals.large ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -14,7 +14,7 @@ typedef struct {
       long *result
 
 enum { OBJECT_A, OBJECT_B, OBJECT_PICKS, OBJECT_ROWS, OBJECT_P, OBJECT_ROW, OBJECT_DYNAMIC, BUFFERS };
-enum { TILE = 24, OWN = 8 };
+enum { TILE = 24, OWN = 8, THREADS = 12 };
 
 #define MIN(x, y) ((x) < (y) ? (x) : (y))
 #define MAX(x, y) ((x) >= (y) ? (x) : (y))
@@ -47,6 +47,7 @@ __attribute__((device)) inline unsigned machine_field(unsigned value, unsigned s
 #define WRITE(object, start, index) (start)[index] = 7
 #define TOUCH(array, count, index) (void)*(volatile int *)&(array)[index]
 #define STEP
+#define BARRIER __nvvm_bar_sync(0)
 
 #else
 
@@ -62,7 +63,7 @@ extern int dynamic[];
 // These return whether the access is legal, and note its line if not.
 int oracle_allows(int line, int object, const void *start, long index, int stride, int width);
 int oracle_allows_index(int line, long index, int count);
-void oracle_step(void);
+void oracle_step(void), nvvm_barrier_cta_sync_aligned_all(void);
 
 #define ALLOWS(object, start, index, width)                                                                  \
   oracle_allows(__LINE__, object, start, index, sizeof *(start), width)
@@ -75,5 +76,6 @@ void oracle_step(void);
 #define WRITE(object, start, index) (ALLOWS(object, start, index, sizeof *(start)) ? (start)[index] = 7 : 0)
 #define TOUCH(array, count, index) oracle_allows_index(__LINE__, index, count)
 #define STEP oracle_step();
+#define BARRIER nvvm_barrier_cta_sync_aligned_all()
 
 #endif

@@ -26,7 +26,7 @@ bool nvvm_isspacep_local(void) { return false; }
 long nvvm_move_i64(long value) { return value; }
 void nvvm_membar_gl(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 void nvvm_membar_sys(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
-void nvvm_exit(void) { (machine.exit ? machine.exit : abort)(); }
+void nvvm_barrier_cta_sync_aligned_all(void) { (machine.arrive ? machine.arrive : abort)(); }
 void nvvm_nanosleep(void) { (machine.sleep ? machine.sleep : abort)(); }
 
 long nvvm_read_ptx_sreg_globaltimer(void) {

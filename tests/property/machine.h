@@ -14,7 +14,7 @@ typedef struct {
   Shape launch;
   Triple thread, block;
   unsigned grid_number;
-  void (*exit)(void), (*sleep)(void); // Null if no thread may do so.
+  void (*arrive)(void), (*sleep)(void); // Null if no thread may do so.
 } Machine;
 
 extern Machine machine;

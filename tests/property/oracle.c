@@ -1,10 +1,12 @@
 #include "oracle.h"
 
+#include "block.h"
 #include "common/fault.h"
 
 Oracle oracle;
 
 static int note(int line, FaultKind kind) {
+  if (!oracle.faults[line]) oracle.first_turns[line] = turns;
   oracle.faults[line] |= 1 << kind;
   oracle.has_fault = true;
   return false;

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
   Buffer buffers[BUFFERS];
   unsigned char faults[LINE_LIMIT]; // One bit for each FaultKind.
+  unsigned first_turns[LINE_LIMIT]; // In which each line first had one.
   bool has_fault;
   bool has_overflowed; // Signed arithmetic did, so the kernel's behaviour is undefined.
   int steps;

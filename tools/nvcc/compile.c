@@ -207,12 +207,13 @@ static const char *compile_device_code(Job *job) {
   FOR_EACH(target, phase == PTX ? NULL : job->translation->targets) {
     const char *ptx = ptx_for(job, target);
     flags = assembler_flags(job, target);
-    Words sharing = has_word(flags, "--compile-only") || has_word(flags, "-g") ? NULL : flags_to_share_runtime(job->line, ptx);
+    // ptxas would copy the code behind the checks into each kernel, at 70 ms a copy.
+    if (!has_word(flags, "--compile-only") && !has_word(flags, "-g") && can_share_runtime(ptx))
+      ADD_WORDS(flags, "-cloning=no");
     FOR_EACH(machine, target->machines) {
       const char *cubin =
           phase == CUBIN ? job->output : intermediate(job, target, format("sm_%s.cubin", *machine));
-      arrput(assemblies, toolkit_step(job, "ptxas", sharing));
-      add_all(&arrlast(assemblies), flags);
+      arrput(assemblies, toolkit_step(job, "ptxas", flags));
       ADD_WORDS(arrlast(assemblies), "-m64", format("-arch=sm_%s", *machine), ptx, "-o", cubin);
       ADD_WORDS(packing, format("--image3=kind=elf,sm=%s,file=%s", *machine, cubin));
     }

@@ -50,13 +50,10 @@ const char *device_function_limit(const NvccLine *line, const char *ptx_path) {
   return format("--device-function-maxrregcount=%ld", limit < ABI_MINIMUM ? ABI_MINIMUM : limit);
 }
 
-// ptxas would copy the code behind the checks into each kernel, at 70 ms a copy. The program's own functions are left to
-// be copied, since the calls that share one copy are slower.
-Words flags_to_share_runtime(const NvccLine *line, const char *ptx_path) {
-  Words flags = NULL;
+// The program's own functions are left to be copied, since the calls that share one copy are slower.
+bool can_share_runtime(const char *ptx_path) {
   char *ptx = read_file(ptx_path, NULL);
-  if (ptx && !defines_own_function(ptx) && strstr(ptx, " __gpubounds_judge") && !getenv("CLONING"))
-    ADD_WORDS(flags, "-cloning=no", device_function_limit(line, ptx_path));
+  bool answer = ptx && !defines_own_function(ptx) && strstr(ptx, " __gpubounds_judge");
   arrfree(ptx);
-  return flags;
+  return answer;
 }

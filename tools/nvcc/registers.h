@@ -6,5 +6,5 @@
 // As a flag of ptxas. A dry run has no PTX, and gets the highest limit.
 const char *device_function_limit(const NvccLine *line, const char *ptx_path);
 
-// The flags with which ptxas compiles the device runtime once for all kernels of a whole program, if that is wise.
-Words flags_to_share_runtime(const NvccLine *line, const char *ptx_path);
+// Whether ptxas had better compile the device runtime once for all kernels of this file.
+bool can_share_runtime(const char *ptx_path);

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
-#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -42,7 +41,6 @@ typedef struct Grid {
   const CUDA_KERNEL_NODE_PARAMS *launch;
   Machine machine;
   ucontext_t state;
-  jmp_buf thread_end;
   bool has_ended;
   char stack[STACK_BYTES];
 } Grid;
@@ -185,12 +183,10 @@ static bool step(Triple *index, Triple size) {
 }
 
 static void sleep_thread(void) { swapcontext(&running->state, &driver_state); }
-static void exit_thread(void) { longjmp(running->thread_end, 1); }
 
 static void run_thread(Code *code, const uint64_t *words) {
-  if (!setjmp(running->thread_end))
-    code(words[0], words[1], words[2], words[3], words[4], words[5],
-         *(const Spilled *)&words[REGISTER_PARAMETERS]);
+  code(words[0], words[1], words[2], words[3], words[4], words[5],
+       *(const Spilled *)&words[REGISTER_PARAMETERS]);
 }
 
 static void run_grid(void) {
@@ -213,7 +209,7 @@ static Grid *start_grid(const CUDA_KERNEL_NODE_PARAMS *launch) {
                                        {launch->blockDimX, launch->blockDimY, launch->blockDimZ},
                                        launch->sharedMemBytes},
                             .grid_number = new_id(),
-                            .exit = exit_thread,
+
                             .sleep = sleep_thread};
   grid->state.uc_stack = (stack_t){.ss_sp = grid->stack, .ss_size = STACK_BYTES};
   grid->state.uc_link = &driver_state;

@@ -173,7 +173,8 @@ __global__ void wait_for_all(const int *has_work, const int *which) {
   const int arrives = has_work[threadIdx.x == 100 ? *which : 0]; // BUG: out-of-bounds
 #if __CUDA_ARCH__ >= 800
   if (arrives) asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(address) : "memory");
-  asm volatile("{ .reg .pred p; L: mbarrier.test_wait.parity.shared.b64 p, [%0], 0; @!p bra L; }" ::"r"(address) : "memory");
+  asm volatile("{ .reg .pred p; L: mbarrier.test_wait.parity.shared.b64 p, [%0], 0; @!p bra L; }" ::"r"(address)
+               : "memory");
 #endif
 }
 // OPTIONS: hang_seconds=2

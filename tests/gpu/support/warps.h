@@ -15,9 +15,9 @@ enum { BLOCK = 128, THREADS = 64 * BLOCK, LISTS = 64 };
 
 // The three arrays after `bucket` are indexed from `shift` on.
 #define PARAMETERS int *out, const int *bucket, Node *const *heads, const int *links, const int *values, int shift
-#define BEGIN \
-  __shared__ volatile int tile[BLOCK]; \
-  const int t = threadIdx.x, g = blockIdx.x * BLOCK + t; \
+#define BEGIN                                                                                                          \
+  __shared__ volatile int tile[BLOCK];                                                                                 \
+  const int t = threadIdx.x, g = blockIdx.x * BLOCK + t;                                                               \
   int sum = 0
 #define END out[g] = sum
 
@@ -29,11 +29,12 @@ enum { BLOCK = 128, THREADS = 64 * BLOCK, LISTS = 64 };
 #endif
 
 // It calls itself, and so is not inlined.
-#define WALK(name) int name(const Node *q) { return !q ? 0 : q->value % 8 ? name(q->next) * 3 % 101 + 1 : q->value; }
+#define WALK(name)                                                                                                     \
+  int name(const Node *q) { return !q ? 0 : q->value % 8 ? name(q->next) * 3 % 101 + 1 : q->value; }
 static __device__ WALK(walk) static __device__ GPUBOUNDS_UNCHECKED WALK(walk_unchecked)
 
-// The runtime knows no block for memory whose address only kernels have seen.
-static __device__ Node hidden_nodes[LISTS];
+    // The runtime knows no block for memory whose address only kernels have seen.
+    static __device__ Node hidden_nodes[LISTS];
 static __global__ void link_nodes(Node *nodes, Node **heads) {
   Node *own = (nodes ? nodes : hidden_nodes) + threadIdx.x;
   *own = {threadIdx.x ? own - 1 : nullptr, int(threadIdx.x)};
