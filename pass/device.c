@@ -16,12 +16,23 @@ static void show_to_runtime(Value global) {
   shim_keep_global(global);
 }
 
+// For each call of an internal function, LLVM's NVPTX back end walks all of its uses.
+static void avoid_quadratic_calls(Value function) {
+  enum { USE_LIMIT = 200 };
+  size_t count = 0;
+  FOR_USES(use, function) ++count;
+  if (count > USE_LIMIT && starts_with(name_of(function), PRIVATE_PREFIX) && !attribute_at(function, LLVMAttributeFunctionIndex, "alwaysinline"))
+    LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+}
+
 static void link_device_runtime(Unit *unit, bool makes_calls) {
   if (makes_calls) show_to_runtime(unit_data(unit, CALLS_SYMBOL, "", 1, ADDRESS_SPACE_GLOBAL));
   if (LLVMGetNamedFunction(unit->module, "__gpubounds_malloc"))
     show_to_runtime(unit_data(unit, HEAP_SYMBOL, "", 1, ADDRESS_SPACE_GLOBAL));
   unit_link(unit, device_bitcode, (uintptr_t)device_bitcode_end - (uintptr_t)device_bitcode);
   show_to_runtime(LLVMGetNamedGlobal(unit->module, CHANNEL_SYMBOL));
+  // Files that are linked together would share them, whatever their limits on registers.
+  if (!unit->compiler->is_relocatable) FOR_FUNCTIONS(function, unit->module) avoid_quadratic_calls(function);
 }
 
 // Lets the runtime find the tables of all files in a linked module.

@@ -20,11 +20,11 @@ void add_twin(Subject *subject) {
 }
 
 void add_cautious_twin(Subject *subject) {
-  enum { ACCESS_LIMIT = 256 }; // For the sake of compile time.
+  enum { SIZE_LIMIT = 5000 }; // For the sake of compile time.
   Twin twin = {.plan_suffix = CAUTIOUS_SUFFIX PLAN_SUFFIX,
                .suffix = CAUTIOUS_SUFFIX TWIN_SUFFIX,
                .accesses = copy_table(subject)};
-  if (arrlen(twin.accesses) <= ACCESS_LIMIT && postpone_doubtful_checks(twin.accesses))
+  if (postpone_doubtful_checks(twin.accesses) && !grows_beyond(&subject->analysis, SIZE_LIMIT))
     arrput(subject->twins, twin);
   else
     arrfree(twin.accesses);

@@ -9,6 +9,7 @@
 #include "lower/flush_points.h"
 #include "lower/installation.h"
 #include "lower/region_copies.h"
+#include "lower/rolling.h"
 #include "lower/scope.h"
 #include "lower/speculation.h"
 #include "normalize/field_splitting.h"
@@ -109,6 +110,7 @@ static const Step steps[] = {
     {"speculate-twice", TWINS | OPTIONAL, .on_form = allow_second_speculation},
     {"version-runs", TWINS | OPTIONAL, .on_form = version_runs},
     {"compare", .on_form = compare_accesses},
+    {"roll-loops", .on_form = keep_judged_loops_rolled},
     {"mark-flushes", TWINS, .on_form = mark_loop_flushes},
     {"predicate", .on_form = predicate_accesses},
     {"track-heap", .on_form = track_heap_calls},

@@ -1,15 +1,21 @@
 #include "termination.h"
 
 #include "ir/loops.h"
+#include "normalize/accesses.h"
 #include "symbolic/ranges.h"
 #include "symbolic/recurrences.h"
 #include "symbolic/trip_counts.h"
 
 #include <string.h>
 
+static Node count_of(Analysis *analysis, const Loop *loop) {
+  return bound(analysis, counter_of(analysis, loop), guard_of_block(analysis, shim_loop_header(loop)));
+}
+
 static Trips trips_of(Analysis *analysis, const Loop *loop) {
   if (!is_counted_loop(analysis, loop)) return TRIPS_UNKNOWN;
-  Node count = bound(analysis, counter_of(analysis, loop), guard_of_block(analysis, shim_loop_header(loop)));
+  Node count = count_of(analysis, loop);
+  if (range_in_any_launch(&analysis->program, count).hi < FEW_TRIPS) return TRIPS_FEW;
   return node_is_predictable(&analysis->program, count) ? TRIPS_BOUNDED : TRIPS_COUNTED;
 }
 
@@ -19,6 +25,23 @@ Memo classify_loops(Analysis *analysis) {
   FOR_EACH(loop, loops) memo_set_number(&trips, KEY(shim_loop_header(*loop)), trips_of(analysis, *loop));
   arrfree(loops);
   return trips;
+}
+
+static size_t copies_of(Analysis *analysis, const Loop *loop) {
+  int64_t count = shim_must_unroll(loop) ? range_in_any_launch(&analysis->program, count_of(analysis, loop)).hi : 0;
+  return count > 0 && count < FEW_TRIPS ? count : 1;
+}
+
+bool grows_beyond(Analysis *analysis, size_t limit) {
+  size_t size = 0;
+  FOR_INSTRUCTIONS(instruction, analysis->function) {
+    Value callee = LLVMIsACallInst(instruction) ? callee_of(instruction) : NULL;
+    size_t own = callee && is_libdevice(callee) ? instruction_count(callee) : 1;
+    for (const Loop *loop = shim_loop_of(analysis->flow, block_of(instruction)); loop && own <= limit; loop = shim_parent_loop(loop))
+      own *= copies_of(analysis, loop);
+    if ((size += own) > limit) return true;
+  }
+  return false;
 }
 
 static bool may_wait(Value instruction) {

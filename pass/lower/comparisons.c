@@ -135,5 +135,5 @@ Value build_condition(Form *form, const Access *access) { return compare(form, a
 Comparison build_comparison(Form *form, const Access *access) {
   Value question[QUESTION_FIELDS];
   Value passes = compare(form, access, question);
-  return (Comparison){access, passes, build_question_marker(form->unit, question), is_final(form, access)};
+  return (Comparison){.access = access, .passes = passes, .question = build_question_marker(form->unit, question)};
 }

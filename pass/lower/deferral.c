@@ -207,6 +207,14 @@ static bool may_inline(const Form *form, size_t records) {
   return (records <= INLINE_RECORD_LIMIT && !form->looks_up) || mentions(form->function, "wgmma");
 }
 
+// Unrolling would copy a flush.
+static size_t count_records(const Deferral *deferral) {
+  FOR_EACH(flush, deferral->flushes)
+    if (!is_flush_marker(flush->position) && shim_loop_of(deferral->invariance.roots->flow, block_of(flush->position)))
+      return SIZE_MAX;
+  return arrlenu(deferral->flushes);
+}
+
 void defer_records(Form *twin) {
   Unit *unit = twin->unit;
   Roots *roots = roots_create(unit, twin->function);
@@ -216,7 +224,7 @@ void defer_records(Form *twin) {
   find_flushes(&deferral);
   if (arrlen(deferral.faults)) {
     FOR_INSTRUCTIONS(instruction, twin->function) memo_add(&deferral.invariance.inside, KEY(instruction));
-    deferral.is_inline = may_inline(twin, arrlenu(deferral.flushes));
+    deferral.is_inline = may_inline(twin, count_records(&deferral));
     deferral.mask = build_variable(twin->function, arrlen(deferral.faults) > 32 ? unit->i64 : unit->i32);
     build_at_entry(unit, twin->function);
     store(unit, mask_of(&deferral, 0), deferral.mask);

@@ -1,11 +1,12 @@
 #include "enforcement.h"
 
+#include "bounds.h"
 #include "comparisons.h"
 #include "normalize/calls.h"
 #include "normalize/pointers.h"
 #include "predication.h"
 #include "questions.h"
-#include "region_copies.h"
+#include "versioning.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -28,22 +29,11 @@ static void drop_promises(Value pointer, Memo *visited) {
   arrfree(pending);
 }
 
-// Only the judge performs a suppressed access, and the runtime keeps launches with such away from twins.
-static bool needs_judge(const Form *form, const Comparison *comparison) {
-  return !comparison->is_final || form->kind != FORM_TWIN;
-}
-
-static void keep_judged_loops_rolled(Form *form) {
-  Memo seen = NULL;
-  FOR_EACH(region, form->regions)
-    if (region->speculations) memo_add(&seen, KEY(shim_loop_of(form->roots->flow, region->header)));
-  FOR_EACH(comparison, form->comparisons) {
-    if (!needs_judge(form, comparison) || region_test_of(form, comparison->access)) continue;
-    for (const Loop *loop = shim_loop_of(form->roots->flow, block_of(comparison->access->marker));
-         loop && memo_add(&seen, KEY(loop)); loop = shim_parent_loop(loop))
-      keep_rolled(form, loop);
-  }
-  hmfree(seen);
+// A twin is made for speed. Taking a parameter's address would copy it to local memory.
+static bool should_redirect(Form *form, const Access *access) {
+  FOR_EACH(root, all_roots(form->roots, access->marker))
+    if (by_value_type(*root)) return false;
+  return form->kind != FORM_TWIN && can_redirect(form->unit, access->marker);
 }
 
 void compare_accesses(Form *form) {
@@ -54,21 +44,28 @@ void compare_accesses(Form *form) {
     Comparison comparison = build_comparison(form, access);
     Value test = region_test_of(form, access);
     if (test) comparison.passes = choose(unit, test, LLVMConstAllOnes(unit->i1), comparison.passes);
-    form->looks_up |= !comparison.is_final;
+    comparison.redirects = should_redirect(form, access);
+    // Only the judge performs a suppressed access, and the runtime keeps launches with such away from twins.
+    comparison.needs_judge = !is_final(form, access) || form->kind != FORM_TWIN;
+    form->looks_up |= !is_final(form, access);
     arrput(form->comparisons, comparison);
   }
   hmfree(stripped);
-  keep_judged_loops_rolled(form);
 }
 
 static void enforce(Form *form, const Comparison *comparison) {
-  Fork fork = predicate_access(form->unit, comparison->access->marker, comparison->passes);
-  shim_move_before(comparison->question, LLVMGetFirstInstruction(fork.rare));
-  if (!needs_judge(form, comparison)) return;
-  build_before(form->unit, comparison->question);
-  Value is_allowed = build_judgement(form, comparison->question);
+  Value marker = comparison->access->marker;
+  if (comparison->redirects) {
+    Value address = redirect_access(form->unit, marker, comparison->passes);
+    LLVMSetOperand(address, 1, build_redirection(form, comparison->question));
+  } else {
+    Fork fork = predicate_access(form->unit, marker, comparison->passes);
+    shim_move_before(comparison->question, LLVMGetFirstInstruction(fork.rare));
+    if (!comparison->needs_judge) return;
+    build_before(form->unit, comparison->question);
+    allow_after_all(form->unit, fork, build_judgement(form, comparison->question));
+  }
   LLVMInstructionEraseFromParent(comparison->question);
-  allow_after_all(form->unit, fork, is_allowed);
 }
 
 void predicate_accesses(Form *form) {

@@ -35,7 +35,7 @@ void mark_loop_flushes(Form *twin) {
   const Loop **loops = loops_of(twin->roots->flow, twin->function);
   FOR_EACH(loop, loops) {
     Trips trips = memo_number(&twin->trips, KEY(shim_loop_header(*loop)));
-    BasicBlock *predecessors = trips == TRIPS_BOUNDED ? NULL : predecessors_of(shim_loop_header(*loop));
+    BasicBlock *predecessors = trips >= TRIPS_BOUNDED ? NULL : predecessors_of(shim_loop_header(*loop));
     FOR_EACH(from, predecessors)
       if (trips == TRIPS_UNKNOWN || !shim_loop_contains(*loop, *from))
         mark_flush(twin->unit, LLVMGetBasicBlockTerminator(*from));

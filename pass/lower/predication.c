@@ -1,5 +1,6 @@
 #include "predication.h"
 
+#include "common/channel.h"
 #include "normalize/markers.h"
 
 static bool carries_pointer(Value user) {
@@ -111,4 +112,30 @@ void allow_after_all(Unit *unit, Fork fork, Value condition) {
   LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(fork.rare));
   LLVMPositionBuilderAtEnd(unit->builder, fork.rare);
   LLVMBuildCondBr(unit->builder, condition, fork.usual, block_of(position));
+}
+
+static bool is_only_read_or_written(Value pointer) {
+  FOR_USES(use, pointer) {
+    Value user = LLVMGetUser(use);
+    if (LLVMIsAGetElementPtrInst(user) ? !is_only_read_or_written(user)
+                                       : !LLVMIsALoadInst(user) && !LLVMIsAStoreInst(user) && !LLVMIsAMemIntrinsic(user))
+      return false;
+  }
+  return true;
+}
+
+bool can_redirect(Unit *unit, Value marker) {
+  int64_t width = 0;
+  return constant_value(access_shape(marker).width, &width) && width <= SINK_BYTES && LLVMTypeOf(marker) == unit->pointer &&
+         is_only_read_or_written(marker);
+}
+
+Value redirect_access(Unit *unit, Value marker, Value condition) {
+  Value pointer = operand(marker, 0);
+  Fork fork = build_fork(unit, marker, condition);
+  build_before(unit, marker);
+  Value phi = build_phi(unit, pointer, fork.usual, pointer, fork.rare);
+  replace_and_erase(marker, phi);
+  build_in(unit, fork.rare);
+  return phi;
 }

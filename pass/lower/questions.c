@@ -37,6 +37,14 @@ Value build_judgement(Form *form, Value marker) {
   return CALL(form->unit, form->unit->i1, "__gpubounds_judge", inquiry, scope_of(form));
 }
 
+Value build_redirection(Form *form, Value marker) {
+  Value fields[QUESTION_FIELDS];
+  read_question(marker, fields);
+  Unit *unit = form->unit;
+  return CALL(unit, unit->pointer, "__gpubounds_redirect", fields[QUESTION_ADDRESS], fields[QUESTION_ORIGIN], fields[QUESTION_SITE],
+              fields[QUESTION_BASE], fields[QUESTION_SIZE], scope_of(form));
+}
+
 void build_record(Form *form, const Value fields[QUESTION_FIELDS], bool is_inline) {
   build_call(form->unit, NULL, is_inline ? "__gpubounds_record" : "__gpubounds_record_apart",
              (Value[]){build_question(form, fields)}, 1);

@@ -2,27 +2,8 @@
 
 #include "flush_points.h"
 #include "ir/loops.h"
-#include "normalize/pointers.h"
+#include "rolling.h"
 #include "speculation.h"
-
-// Such an array only stays in registers if the loop is unrolled.
-static bool indexes_local_array(const Loop *loop) {
-  Value *body = instructions_in(loop);
-  bool found = false;
-  FOR_EACH(instruction, body) {
-    if (!LLVMIsAGetElementPtrInst(*instruction)) continue;
-    Value root = *instruction;
-    while (derived_from(root)) root = derived_from(root);
-    found |= LLVMIsAAllocaInst(root) &&
-             !LLVMIsConstant(operand(*instruction, LLVMGetNumOperands(*instruction) - 1));
-  }
-  arrfree(body);
-  return found;
-}
-
-void keep_rolled(const Form *form, const Loop *loop) {
-  if (form->kind != FORM_TWIN || !indexes_local_array(loop)) shim_forbid_unrolling(loop);
-}
 
 // Returns the first block of the copy.
 static BasicBlock fork_region(Unit *unit, Region region, BasicBlock from, BasicBlock *blocks,
@@ -71,7 +52,9 @@ static void split_loops(Form *form) {
     BasicBlock *blocks = (BasicBlock *)shim_loop_blocks(shim_loop_of(flow, region->header), &count);
     BasicBlock from = block_of(region->passes);
     BasicBlock copy = fork_region(form->unit, *region, from, blocks, count);
-    arrput(copies, region->speculations ? speculate(form, region, from, copy) : copy);
+    if (region->speculations) copy = speculate(form, region, from, copy);
+    memo_set_number(&form->trips, KEY(copy), memo_number(&form->trips, KEY(region->header)));
+    arrput(copies, copy);
   }
   shim_flow_destroy(flow);
   flow = shim_flow_create(form->function);
@@ -79,7 +62,7 @@ static void split_loops(Form *form) {
     const Loop *loop = shim_loop_of(flow, *copy);
     keep_rolled(form, loop);
     // Its test has failed, so its limit may well be too large to reach.
-    mark_flush(form->unit, LLVMGetBasicBlockTerminator(shim_loop_latch(loop)));
+    if (memo_number(&form->trips, KEY(*copy)) != TRIPS_FEW) mark_flush(form->unit, LLVMGetBasicBlockTerminator(shim_loop_latch(loop)));
   }
   shim_flow_destroy(flow);
   arrfree(copies);

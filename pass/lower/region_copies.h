@@ -5,6 +5,3 @@
 
 // The accesses must be predicated already.
 void copy_regions(Form *form);
-
-// For a loop that is seldom run or makes calls. Unrolling would gain little there, and cost ptxas much time.
-void keep_rolled(const Form *form, const Loop *loop);

@@ -41,6 +41,7 @@ typedef struct {
 } Question;
 
 enum { INQUIRY_BYTES = 128 };
+enum { SINK_BYTES = 128 }; // The widest access that __gpubounds_redirect takes.
 enum { OUTCOME_IS_WAIVED = 1 << 8 };
 
 // The first fault or observation in one launch of one kind at one site.

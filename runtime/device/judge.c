@@ -112,3 +112,17 @@ COLD bool __gpubounds_judge(Inquiry inquiry, const Scope *scope) {
   }
   return handle_fault(inquiry);
 }
+
+// Returns the address at which an access of constant width is to be performed: its own, or a sink.
+COLD void *__gpubounds_redirect(uint64_t address, uint64_t origin, Site *site, uint64_t base, uint64_t size, const Scope *scope) {
+  static _Alignas(SINK_BYTES) char sinks[2][SINK_BYTES]; // That of reads stays zero.
+  InquiryState state;
+  Inquiry inquiry = (Inquiry)&state;
+  inquiry->question.address = address;
+  inquiry->question.origin = origin;
+  inquiry->question.site = site;
+  inquiry->question.object.base = base;
+  inquiry->question.object.size = size;
+  if (__gpubounds_judge(inquiry, scope)) return (void *)inquiry->question.address;
+  return sinks[(inquiry->question.site->flags & SITE_WRITES) != 0];
+}
