@@ -9,11 +9,24 @@
 #include <clang/Frontend/FrontendPluginRegistry.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Lex/Preprocessor.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/OptBisect.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
 
 namespace {
+
+// The back end asks this before each optional pass.
+struct Gate : llvm::OptPassGate {
+  llvm::Module *module = nullptr;
+
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(llvm::StringRef pass, llvm::StringRef unit) const override {
+    const llvm::Function *function = unit.consume_front("function (") ? module->getFunction(unit.drop_back()) : nullptr;
+    return !function || !llvm::is_contained(llvm::split(function->getFnAttribute(SKIPPED_PASSES_ATTRIBUTE).getValueAsString(), ','), pass);
+  }
+} gate;
 
 struct Pass : llvm::PassInfoMixin<Pass> {
   std::shared_ptr<ClangCompiler> compiler;
@@ -23,6 +36,8 @@ struct Pass : llvm::PassInfoMixin<Pass> {
     functions.clear();
     compiler->simplifier = reinterpret_cast<Simplifier *>(&functions);
     gpubounds_instrument(llvm::wrap(&module), compiler.get());
+    gate.module = &module;
+    if (!module.getContext().getOptPassGate().isEnabled()) module.getContext().setOptPassGate(gate);
     if (llvm::verifyModule(module, &llvm::errs()))
       llvm::reportFatalInternalError("gpubounds produced invalid IR");
     return llvm::PreservedAnalyses::none();

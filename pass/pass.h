@@ -22,6 +22,9 @@ extern "C" {
 // The host's compiler run reads it differently. As named metadata, it says so of any part of the file.
 #define ARCHITECTURE_ATTRIBUTE "gpubounds.architecture"
 
+// On a device function: passes of the back end to leave out, with commas between them.
+#define SKIPPED_PASSES_ATTRIBUTE "gpubounds.skipped-passes"
+
 typedef struct {
   const char *function; // Mangled.
   const char *file;

@@ -53,11 +53,21 @@ void compare_accesses(Form *form) {
   hmfree(stripped);
 }
 
+static bool has_member_check(const Access *access) {
+  for (int i = 0; i < MEMBER_NESTING_LIMIT; ++i)
+    if (is_checked_here(&access->members[i])) return true;
+  return false;
+}
+
+// ptxas takes quadratic time over many branches, so a large entry calls the runtime at every access.
 static void enforce(Form *form, const Comparison *comparison) {
   Value marker = comparison->access->marker;
-  if (comparison->redirects) {
+  if (comparison->redirects && form->is_large && !has_member_check(comparison->access)) {
+    build_before(form->unit, marker);
+    replace_and_erase(marker, build_redirection(form, comparison->question, false));
+  } else if (comparison->redirects) {
     Value address = redirect_access(form->unit, marker, comparison->passes);
-    LLVMSetOperand(address, 1, build_redirection(form, comparison->question));
+    LLVMSetOperand(address, 1, build_redirection(form, comparison->question, true));
   } else {
     Fork fork = predicate_access(form->unit, marker, comparison->passes);
     shim_move_before(comparison->question, LLVMGetFirstInstruction(fork.rare));

@@ -6,6 +6,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+enum { LARGE_FORM_CHECKS = 256 };
+
 static Type *extra_parameters(const Form *form) {
   Unit *unit = form->unit;
   Type *extra = NULL;
@@ -63,6 +65,9 @@ Form form_create(Form form, Value function, const Access *accesses, Memo trips) 
   for (ptrdiff_t i = 0; i < hmlen(trips); ++i)
     memo_set_number(&form.trips, KEY(memo_get(&map, trips[i].key)), trips[i].value);
   hmfree(map);
+  form.is_large = arrlen(form.accesses) > LARGE_FORM_CHECKS;
+  // These take quadratic time, and gain little beside checks.
+  if (form.is_large || form.kind == FORM_ENTRY) set_text_attribute(form.function, SKIPPED_PASSES_ATTRIBUTE, "slsr,nary-reassociate");
   form.roots = roots_create(form.unit, form.function);
   form.may_free = LLVMGetNamedFunction(form.unit->module, "free") &&
                   (uses_heap(function) || calls_other_functions(function));

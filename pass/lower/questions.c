@@ -37,11 +37,11 @@ Value build_judgement(Form *form, Value marker) {
   return CALL(form->unit, form->unit->i1, "__gpubounds_judge", inquiry, scope_of(form));
 }
 
-Value build_redirection(Form *form, Value marker) {
+Value build_redirection(Form *form, Value marker, bool has_failed) {
   Value fields[QUESTION_FIELDS];
   read_question(marker, fields);
   Unit *unit = form->unit;
-  return CALL(unit, unit->pointer, "__gpubounds_redirect", fields[QUESTION_ADDRESS], fields[QUESTION_ORIGIN], fields[QUESTION_SITE],
+  return CALL(unit, unit->pointer, has_failed ? "__gpubounds_redirect" : "__gpubounds_check", fields[QUESTION_ADDRESS], fields[QUESTION_ORIGIN], fields[QUESTION_SITE],
               fields[QUESTION_BASE], fields[QUESTION_SIZE], scope_of(form));
 }
 

@@ -24,6 +24,6 @@ void read_question(Value marker, Value fields[QUESTION_FIELDS]);
 // These build at the builder's position. The first returns whether the access is to be performed.
 Value build_judgement(Form *form, Value marker);
 // For an access of constant width. Returns the address at which it is to be performed.
-Value build_redirection(Form *form, Value marker);
+Value build_redirection(Form *form, Value marker, bool has_failed);
 // For bounds that are final. Unless `is_inline`, the record is written by a call.
 void build_record(Form *form, const Value fields[QUESTION_FIELDS], bool is_inline);

@@ -126,3 +126,9 @@ COLD void *__gpubounds_redirect(uint64_t address, uint64_t origin, Site *site, u
   if (__gpubounds_judge(inquiry, scope)) return (void *)inquiry->question.address;
   return sinks[(inquiry->question.site->flags & SITE_WRITES) != 0];
 }
+
+// The same for an access that has not been compared.
+__attribute__((noinline)) void *__gpubounds_check(uint64_t address, uint64_t origin, Site *site, uint64_t base, uint64_t size, const Scope *scope) {
+  if (object_holds((Object){.base = base, .size = size}, address, IN_GLOBAL_MEMORY(site)->width) && !(address & (IN_GLOBAL_MEMORY(site)->alignment - 1))) return (void *)address;
+  return __gpubounds_redirect(address, origin, site, base, size, scope);
+}

@@ -2,14 +2,14 @@
 // RUN: %device -O3 -emit-llvm %s -o - | FileCheck %s
 
 // CHECK-LABEL: define {{.*}} @one_line(
-// CHECK: call {{.*}}@__gpubounds_judge
-// CHECK: call {{.*}}@__gpubounds_judge
-// CHECK-NOT: call {{.*}}@__gpubounds_judge
+// CHECK: call {{.*}}@__gpubounds_redirect
+// CHECK: call {{.*}}@__gpubounds_redirect
+// CHECK-NOT: call {{.*}}@__gpubounds_redirect
 // CHECK: {{^}}}
 extern "C" __global__ void one_line(int *out, const int *x, int i) { *out = x[i] * x[i] + x[i]; }
 
 // CHECK-LABEL: define {{.*}} @two_lines(
-// CHECK-COUNT-3: call {{.*}}@__gpubounds_judge
+// CHECK-COUNT-3: call {{.*}}@__gpubounds_redirect
 // CHECK: {{^}}}
 extern "C" __global__ void two_lines(int *out, const int *x, int i) {
   int first = x[i];
@@ -17,12 +17,12 @@ extern "C" __global__ void two_lines(int *out, const int *x, int i) {
 }
 
 // CHECK-LABEL: define {{.*}} @across_write(
-// CHECK-COUNT-4: call {{.*}}@__gpubounds_judge
+// CHECK-COUNT-4: call {{.*}}@__gpubounds_redirect
 // CHECK: {{^}}}
 extern "C" __global__ void across_write(int *out, const int *x, int i) { out[0] = x[i], out[1] = x[i]; }
 
 // CHECK-LABEL: define {{.*}} @across_barrier(
-// CHECK-COUNT-3: call {{.*}}@__gpubounds_judge
+// CHECK-COUNT-3: call {{.*}}@__gpubounds_redirect
 // CHECK: {{^}}}
 extern "C" __global__ void across_barrier(int *out, const int *x, int i) {
   *out = x[i] * (__syncthreads(), x[i]);
