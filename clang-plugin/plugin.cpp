@@ -23,8 +23,11 @@ struct Gate : llvm::OptPassGate {
 
   bool isEnabled() const override { return true; }
   bool shouldRunPass(llvm::StringRef pass, llvm::StringRef unit) const override {
-    const llvm::Function *function = unit.consume_front("function (") ? module->getFunction(unit.drop_back()) : nullptr;
-    return !function || !llvm::is_contained(llvm::split(function->getFnAttribute(SKIPPED_PASSES_ATTRIBUTE).getValueAsString(), ','), pass);
+    const llvm::Function *function =
+        unit.consume_front("function (") ? module->getFunction(unit.drop_back()) : nullptr;
+    return !function ||
+           !llvm::is_contained(
+               llvm::split(function->getFnAttribute(SKIPPED_PASSES_ATTRIBUTE).getValueAsString(), ','), pass);
   }
 } gate;
 

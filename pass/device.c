@@ -21,7 +21,8 @@ static void avoid_quadratic_calls(Value function) {
   enum { USE_LIMIT = 200 };
   size_t count = 0;
   FOR_USES(use, function) ++count;
-  if (count > USE_LIMIT && starts_with(name_of(function), PRIVATE_PREFIX) && !attribute_at(function, LLVMAttributeFunctionIndex, "alwaysinline"))
+  if (count > USE_LIMIT && starts_with(name_of(function), PRIVATE_PREFIX) &&
+      !attribute_at(function, LLVMAttributeFunctionIndex, "alwaysinline"))
     LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
 }
 
@@ -32,7 +33,8 @@ static void link_device_runtime(Unit *unit, bool makes_calls) {
   unit_link(unit, device_bitcode, (uintptr_t)device_bitcode_end - (uintptr_t)device_bitcode);
   show_to_runtime(LLVMGetNamedGlobal(unit->module, CHANNEL_SYMBOL));
   // Files that are linked together would share them, whatever their limits on registers.
-  if (!unit->compiler->is_relocatable) FOR_FUNCTIONS(function, unit->module) avoid_quadratic_calls(function);
+  if (!unit->compiler->is_relocatable)
+    FOR_FUNCTIONS(function, unit->module) avoid_quadratic_calls(function);
 }
 
 // Lets the runtime find the tables of all files in a linked module.

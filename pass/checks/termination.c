@@ -28,7 +28,8 @@ Memo classify_loops(Analysis *analysis) {
 }
 
 static size_t copies_of(Analysis *analysis, const Loop *loop) {
-  int64_t count = shim_must_unroll(loop) ? range_in_any_launch(&analysis->program, count_of(analysis, loop)).hi : 0;
+  int64_t count =
+      shim_must_unroll(loop) ? range_in_any_launch(&analysis->program, count_of(analysis, loop)).hi : 0;
   return count > 0 && count < FEW_TRIPS ? count : 1;
 }
 
@@ -37,7 +38,8 @@ bool grows_beyond(Analysis *analysis, size_t limit) {
   FOR_INSTRUCTIONS(instruction, analysis->function) {
     Value callee = LLVMIsACallInst(instruction) ? callee_of(instruction) : NULL;
     size_t own = callee && is_libdevice(callee) ? instruction_count(callee) : 1;
-    for (const Loop *loop = shim_loop_of(analysis->flow, block_of(instruction)); loop && own <= limit; loop = shim_parent_loop(loop))
+    for (const Loop *loop = shim_loop_of(analysis->flow, block_of(instruction)); loop && own <= limit;
+         loop = shim_parent_loop(loop))
       own *= copies_of(analysis, loop);
     if ((size += own) > limit) return true;
   }

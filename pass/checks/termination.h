@@ -10,13 +10,14 @@ typedef enum {
   TRIPS_UNKNOWN, // Memory decides whether it goes on.
   TRIPS_COUNTED, // It steps toward a limit, which may be a loaded value.
   TRIPS_BOUNDED, // The launch limits its count.
-  TRIPS_FEW, // In any launch.
+  TRIPS_FEW,     // In any launch.
 } Trips;
 
 // Returns a new map from the header of each loop to its Trips.
 Memo classify_loops(Analysis *analysis);
 
-// Whether the function will have more instructions, once `#pragma unroll` has been followed and libdevice inlined.
+// Whether the function will have more instructions, once `#pragma unroll` has been followed and libdevice
+// inlined.
 bool grows_beyond(Analysis *analysis, size_t limit);
 
 // Whether a loop of unknown trips may wait for another block, another kernel or the host.

@@ -18,8 +18,8 @@
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
-#include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
@@ -265,7 +265,9 @@ const LLVMBasicBlockRef *shim_loop_blocks(const Loop *loop, unsigned *count) {
 }
 LLVMBasicBlockRef shim_loop_latch(const Loop *loop) { return wrap(as_loop(loop)->getLoopLatch()); }
 LLVMBasicBlockRef shim_loop_entrance(const Loop *loop) { return wrap(as_loop(loop)->getLoopPredecessor()); }
-bool shim_must_unroll(const Loop *loop) { return llvm::hasUnrollTransformation(as_loop(loop)) == llvm::TM_ForcedByUser; }
+bool shim_must_unroll(const Loop *loop) {
+  return llvm::hasUnrollTransformation(as_loop(loop)) == llvm::TM_ForcedByUser;
+}
 
 void shim_forbid_unrolling(const Loop *loop) {
   const_cast<llvm::Loop *>(as_loop(loop))->setLoopAlreadyUnrolled();

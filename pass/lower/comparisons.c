@@ -100,7 +100,8 @@ static void add_to_question(Form *form, const Access *access, Value root, Placem
   Unit *unit = form->unit;
   SiteDescription site = describe(form, access, root);
   Value unneeded = LLVMGetUndef(unit->i64);
-  placement.is_guess &= !form->is_large || form->kind == FORM_TWIN; // Its redirections compare for themselves.
+  placement.is_guess &=
+      !form->is_large || form->kind == FORM_TWIN; // Its redirections compare for themselves.
   Value own[QUESTION_FIELDS] = {placement.address,
                                 placement.bounds.origin,
                                 site_pointer(form, site),
@@ -136,5 +137,6 @@ Value build_condition(Form *form, const Access *access) { return compare(form, a
 Comparison build_comparison(Form *form, const Access *access) {
   Value question[QUESTION_FIELDS];
   Value passes = compare(form, access, question);
-  return (Comparison){.access = access, .passes = passes, .question = build_question_marker(form->unit, question)};
+  return (Comparison){
+      .access = access, .passes = passes, .question = build_question_marker(form->unit, question)};
 }

@@ -7,9 +7,9 @@
 typedef struct Comparison {
   const Access *access;
   Value passes;
-  Value question; // A marker that describes the first part that failed.
+  Value question;   // A marker that describes the first part that failed.
   bool needs_judge; // Else a failure is a fault for certain.
-  bool redirects; // See predication.h.
+  bool redirects;   // See predication.h.
 } Comparison;
 
 // Both build before the access's marker. The first only gives whether all of its checks pass.

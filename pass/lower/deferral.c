@@ -210,7 +210,8 @@ static bool may_inline(const Form *form, size_t records) {
 // Unrolling would copy a flush.
 static size_t count_records(const Deferral *deferral) {
   FOR_EACH(flush, deferral->flushes)
-    if (!is_flush_marker(flush->position) && shim_loop_of(deferral->invariance.roots->flow, block_of(flush->position)))
+    if (!is_flush_marker(flush->position) &&
+        shim_loop_of(deferral->invariance.roots->flow, block_of(flush->position)))
       return SIZE_MAX;
   return arrlenu(deferral->flushes);
 }

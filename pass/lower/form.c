@@ -67,7 +67,8 @@ Form form_create(Form form, Value function, const Access *accesses, Memo trips) 
   hmfree(map);
   form.is_large = arrlen(form.accesses) > LARGE_FORM_CHECKS;
   // These take quadratic time, and gain little beside checks.
-  if (form.is_large || form.kind == FORM_ENTRY) set_text_attribute(form.function, SKIPPED_PASSES_ATTRIBUTE, "slsr,nary-reassociate");
+  if (form.is_large || form.kind == FORM_ENTRY)
+    set_text_attribute(form.function, SKIPPED_PASSES_ATTRIBUTE, "slsr,nary-reassociate");
   form.roots = roots_create(form.unit, form.function);
   form.may_free = LLVMGetNamedFunction(form.unit->module, "free") &&
                   (uses_heap(function) || calls_other_functions(function));

@@ -117,8 +117,9 @@ void allow_after_all(Unit *unit, Fork fork, Value condition) {
 static bool is_only_read_or_written(Value pointer) {
   FOR_USES(use, pointer) {
     Value user = LLVMGetUser(use);
-    if (LLVMIsAGetElementPtrInst(user) ? !is_only_read_or_written(user)
-                                       : !LLVMIsALoadInst(user) && !LLVMIsAStoreInst(user) && !LLVMIsAMemIntrinsic(user))
+    if (LLVMIsAGetElementPtrInst(user)
+            ? !is_only_read_or_written(user)
+            : !LLVMIsALoadInst(user) && !LLVMIsAStoreInst(user) && !LLVMIsAMemIntrinsic(user))
       return false;
   }
   return true;
@@ -126,8 +127,8 @@ static bool is_only_read_or_written(Value pointer) {
 
 bool can_redirect(Unit *unit, Value marker) {
   int64_t width = 0;
-  return constant_value(access_shape(marker).width, &width) && width <= SINK_BYTES && LLVMTypeOf(marker) == unit->pointer &&
-         is_only_read_or_written(marker);
+  return constant_value(access_shape(marker).width, &width) && width <= SINK_BYTES &&
+         LLVMTypeOf(marker) == unit->pointer && is_only_read_or_written(marker);
 }
 
 Value redirect_access(Unit *unit, Value marker, Value condition) {

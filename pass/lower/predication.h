@@ -9,8 +9,8 @@ Fork predicate_access(Unit *unit, Value marker, Value condition);
 // Lets the rare side perform the access after all, if `condition` holds.
 void allow_after_all(Unit *unit, Fork fork, Value condition);
 
-// The same in half the blocks, which takes ptxas a third of the time: the access always runs, and the rare side can send it
-// to a sink. That hides its address space, and is only for plain loads and stores.
+// The same in half the blocks, which takes ptxas a third of the time: the access always runs, and the rare
+// side can send it to a sink. That hides its address space, and is only for plain loads and stores.
 bool can_redirect(Unit *unit, Value marker);
 // Returns a phi whose second operand is to be the rare side's address. The builder is left on that side.
 Value redirect_access(Unit *unit, Value marker, Value condition);

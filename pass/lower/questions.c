@@ -41,8 +41,9 @@ Value build_redirection(Form *form, Value marker, bool has_failed) {
   Value fields[QUESTION_FIELDS];
   read_question(marker, fields);
   Unit *unit = form->unit;
-  return CALL(unit, unit->pointer, has_failed ? "__gpubounds_redirect" : "__gpubounds_check", fields[QUESTION_ADDRESS], fields[QUESTION_ORIGIN], fields[QUESTION_SITE],
-              fields[QUESTION_BASE], fields[QUESTION_SIZE], scope_of(form));
+  return CALL(unit, unit->pointer, has_failed ? "__gpubounds_redirect" : "__gpubounds_check",
+              fields[QUESTION_ADDRESS], fields[QUESTION_ORIGIN], fields[QUESTION_SITE], fields[QUESTION_BASE],
+              fields[QUESTION_SIZE], scope_of(form));
 }
 
 void build_record(Form *form, const Value fields[QUESTION_FIELDS], bool is_inline) {

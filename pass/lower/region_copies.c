@@ -62,7 +62,8 @@ static void split_loops(Form *form) {
     const Loop *loop = shim_loop_of(flow, *copy);
     keep_rolled(form, loop);
     // Its test has failed, so its limit may well be too large to reach.
-    if (memo_number(&form->trips, KEY(*copy)) != TRIPS_FEW) mark_flush(form->unit, LLVMGetBasicBlockTerminator(shim_loop_latch(loop)));
+    if (memo_number(&form->trips, KEY(*copy)) != TRIPS_FEW)
+      mark_flush(form->unit, LLVMGetBasicBlockTerminator(shim_loop_latch(loop)));
   }
   shim_flow_destroy(flow);
   arrfree(copies);

@@ -32,8 +32,8 @@ void keep_judged_loops_rolled(Form *form) {
     if (region->speculations) memo_add(&seen, KEY(shim_loop_of(flow, region->header)));
   FOR_EACH(comparison, form->comparisons) {
     if (!comparison->needs_judge || region_test_of(form, comparison->access)) continue;
-    for (const Loop *loop = shim_loop_of(flow, block_of(comparison->access->marker)); loop && memo_add(&seen, KEY(loop));
-         loop = shim_parent_loop(loop)) {
+    for (const Loop *loop = shim_loop_of(flow, block_of(comparison->access->marker));
+         loop && memo_add(&seen, KEY(loop)); loop = shim_parent_loop(loop)) {
       keep_rolled(form, loop);
       has_arrays_in_memory = has_arrays_in_memory || (form->kind != FORM_TWIN && indexes_local_array(loop));
     }

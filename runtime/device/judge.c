@@ -114,7 +114,8 @@ COLD bool __gpubounds_judge(Inquiry inquiry, const Scope *scope) {
 }
 
 // Returns the address at which an access of constant width is to be performed: its own, or a sink.
-COLD void *__gpubounds_redirect(uint64_t address, uint64_t origin, Site *site, uint64_t base, uint64_t size, const Scope *scope) {
+COLD void *__gpubounds_redirect(uint64_t address, uint64_t origin, Site *site, uint64_t base, uint64_t size,
+                                const Scope *scope) {
   static _Alignas(SINK_BYTES) char sinks[2][SINK_BYTES]; // That of reads stays zero.
   InquiryState state;
   Inquiry inquiry = (Inquiry)&state;
@@ -128,7 +129,10 @@ COLD void *__gpubounds_redirect(uint64_t address, uint64_t origin, Site *site, u
 }
 
 // The same for an access that has not been compared.
-__attribute__((noinline)) void *__gpubounds_check(uint64_t address, uint64_t origin, Site *site, uint64_t base, uint64_t size, const Scope *scope) {
-  if (object_holds((Object){.base = base, .size = size}, address, IN_GLOBAL_MEMORY(site)->width) && !(address & (IN_GLOBAL_MEMORY(site)->alignment - 1))) return (void *)address;
+__attribute__((noinline)) void *__gpubounds_check(uint64_t address, uint64_t origin, Site *site,
+                                                  uint64_t base, uint64_t size, const Scope *scope) {
+  if (object_holds((Object){.base = base, .size = size}, address, IN_GLOBAL_MEMORY(site)->width) &&
+      !(address & (IN_GLOBAL_MEMORY(site)->alignment - 1)))
+    return (void *)address;
   return __gpubounds_redirect(address, origin, site, base, size, scope);
 }

@@ -49,7 +49,7 @@ extern "C" __global__ void scale_row(const Matrix *matrix, float factor) {
   for (int j = 0; j < matrix->columns; ++j) matrix->data[int(threadIdx.x) * matrix->columns + j] *= factor;
 }
 
-// The first attempt has no calls, and so is unrolled.
+// The speculative copy has no calls, and so is unrolled.
 // CHECK-LABEL: define {{.*}} @sum_column__gpubounds_twin(
 // CHECK: fadd
 // CHECK-NOT: @__gpubounds_judge

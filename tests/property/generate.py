@@ -162,7 +162,7 @@ class Kernel:
         self.lines.append("}")
 
     def reading_loop(self) -> None:
-        """A search, a walk along links, or a loop that reads a pointer. Its first attempt may have to be given up."""
+        """A search, a walk along links, or a loop that reads a pointer. Speculation on it may fail."""
         name, limit = self.fresh(), self.uniform()
         pick = f"READ(OBJECT_PICKS, picks, {self.rng.choice([name, self.value()])} & 7)"
         slot = self.rng.choice([f"{name} % 2", f"{name} / 64", f"{name} / 3", "t % 2", "0", "4 - m"])

@@ -53,7 +53,7 @@ const char *device_function_limit(const NvccLine *line, const char *ptx_path) {
 // The program's own functions are left to be copied, since the calls that share one copy are slower.
 bool can_share_runtime(const char *ptx_path) {
   char *ptx = read_file(ptx_path, NULL);
-  bool answer = ptx && !defines_own_function(ptx) && strstr(ptx, " __gpubounds_judge");
+  bool answer = ptx && !defines_own_function(ptx) && strstr(ptx, " __gpubounds_find_object");
   arrfree(ptx);
   return answer;
 }

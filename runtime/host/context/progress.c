@@ -141,7 +141,7 @@ bool readers_have_passed(Context *context, uint32_t fence) {
   return !fence || (!progress->unseen && generation_reached(progress, NO_STREAM) >= fence);
 }
 
-uint16_t timeline_of(Context *context, CUstream stream) {
+uint16_t timeline_index(Context *context, CUstream stream) {
   Progress *progress = PART_OF(context, progress);
   uint64_t id = stream_id(stream);
   uint16_t timeline = hmget(progress->timelines, id);
@@ -161,7 +161,7 @@ uint16_t timeline_of(Context *context, CUstream stream) {
 
 Fence fence_in_stream(Context *context, CUstream stream) {
   Fence fence = fence_after_readers(context);
-  uint16_t timeline = fence.timeline ? timeline_of(context, stream) : 0;
+  uint16_t timeline = fence.timeline ? timeline_index(context, stream) : 0;
   if (!timeline) return fence;
   uint32_t value = ++context->progress->fences[timeline];
   return driver.cuStreamWriteValue32(stream, CHANNEL_FIELD(context, fences[timeline]), value, 0)

@@ -2,7 +2,7 @@
 // how far streams have come. None of it waits without a limit. The caller holds the lock.
 //
 // The table changes at once, while queued kernels may rightly use what it held before. So a change that takes
-// something away carries a fence, and kernels convict nothing there until the fence has been passed.
+// something away carries a fence, and kernels report nothing there until the fence has been passed.
 #pragma once
 
 #include "context.h"
@@ -45,4 +45,4 @@ bool has_given_fences(Context *context);
 void pass_fences(Context *context, const Context *home, CUstream stream);
 
 // The stream's index in the channel's arrays, or zero if there is no room for it.
-uint16_t timeline_of(Context *context, CUstream stream);
+uint16_t timeline_index(Context *context, CUstream stream);

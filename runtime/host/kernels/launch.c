@@ -33,7 +33,7 @@ bool begin_launch(const Launch *launch) {
     if (!sees_all_calls()) confirm_some_blocks();
     require_memory(context, publish_table);
   }
-  if (launch->gates) timeline_of(context, launch->stream); // The device has to hear of a new one first.
+  if (launch->gates) timeline_index(context, launch->stream); // The device has to hear of a new one first.
   if (launch->flags & PLAN_TWIN_USES_CHANNEL) order_after_transfers(context, launch->stream);
   if (launch->flags & PLAN_TWIN_USES_TABLE) pass_fences(context, launch->home, launch->stream);
   if (launch->gates) set_gates(context, launch->stream, launch->gates);

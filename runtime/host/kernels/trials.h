@@ -5,7 +5,7 @@
 
 #include "kernels.h"
 
-// Adds to an array the roots whose doubt has just kept the kernel's twins from running.
+// Adds to an array the roots that may be displaced, and have just kept the kernel's twins from running.
 void collect_doubtful_roots(const Kernel *kernel, uint64_t **roots);
 
 // Call this after the entry has been sent to a stream of `home`.

@@ -81,6 +81,6 @@ uint32_t gate_for(Kernel *kernel, const Trace *launch) {
 }
 
 void set_gates(Context *context, CUstream stream, uint32_t gates) {
-  driver.cuStreamWriteValue32(stream, CHANNEL_FIELD(context, open_gates[timeline_of(context, stream)]), gates,
-                              0);
+  driver.cuStreamWriteValue32(stream, CHANNEL_FIELD(context, open_gates[timeline_index(context, stream)]),
+                              gates, 0);
 }

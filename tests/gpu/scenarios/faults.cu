@@ -115,6 +115,21 @@ SCENARIO(freed_in_struct) {
   if (fixed) OK(cudaFree(view.data));
 }
 
+// So many checks take another shape.
+#define FOUR_TIMES(statement) statement statement statement statement
+__global__ void long_sum(int *out, const int *values, int stride) {
+  __shared__ int tile[32];
+  int total = 0, at = 0;
+  FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(FOUR_TIMES(tile[threadIdx.x] = total += values[at]; at += stride;))))
+  total += values[at]; // BUG: out-of-bounds
+  out[threadIdx.x] = total + tile[threadIdx.x];
+}
+SCENARIO(many_accesses) {
+  Buffer<int> out(32), values(std::vector<int>(256 + fixed, 1));
+  long_sum<<<1, 32>>>(out, values, 1);
+  REQUIRE(out.read()[31] == 512 + fixed);
+}
+
 __global__ void leave_scope(int *out, bool fixed) {
   int outer[2] = {1, 2};
   int *p = outer;

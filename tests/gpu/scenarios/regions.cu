@@ -62,7 +62,7 @@ SCENARIO(table_moves_under_graph) {
   OK(cudaGraphDestroy(graph));
 }
 
-// The first attempt at the loop is given up for a row inside a block, and for the faulty one.
+// The speculative copy of the loop is given up for a row inside a block, and for the faulty one.
 __global__ void sum_column(int *total, const int *const *rows, int count) {
   int sum = 0;
   for (int row = 0; row < count; ++row) sum += rows[row][threadIdx.x]; // BUG: out-of-bounds

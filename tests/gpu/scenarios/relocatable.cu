@@ -11,6 +11,17 @@ SCENARIO(call_into_other_file) {
   REQUIRE(p.read()[3] == fixed);
 }
 
+// The other file's sites can no longer be read from the device.
+__global__ void call_and_trap(int *p, int i) {
+  store_elsewhere(p, i);
+  if (i == 4) __trap();
+}
+SCENARIO(context_dies_after_call) {
+  Buffer<int> p(4);
+  call_and_trap<<<1, 1>>>(p, 4 - fixed); // BUG: out-of-bounds
+  cudaDeviceSynchronize(); // BUG: api-error
+}
+
 static __global__ void index_elsewhere(int i) { table_elsewhere[i] = 1; } // BUG: out-of-bounds
 SCENARIO(variable_of_other_file) { index_elsewhere<<<1, 1>>>(8 - fixed); }
 
