@@ -100,8 +100,7 @@ static void add_to_question(Form *form, const Access *access, Value root, Placem
   Unit *unit = form->unit;
   SiteDescription site = describe(form, access, root);
   Value unneeded = LLVMGetUndef(unit->i64);
-  placement.is_guess &=
-      !form->is_large || form->kind == FORM_TWIN; // Its redirections compare for themselves.
+  placement.is_guess &= !form->outlines_checks;
   Value own[QUESTION_FIELDS] = {placement.address,
                                 placement.bounds.origin,
                                 site_pointer(form, site),

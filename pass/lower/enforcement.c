@@ -33,7 +33,9 @@ static void drop_promises(Value pointer, Memo *visited) {
 static bool should_redirect(Form *form, const Access *access) {
   FOR_EACH(root, all_roots(form->roots, access->marker))
     if (by_value_type(*root)) return false;
-  return form->kind != FORM_TWIN && can_redirect(form->unit, access->marker);
+  // In debug mode, ptxas 13.0 has crashed on a small function of this shape.
+  return form->kind != FORM_TWIN && can_redirect(form->unit, access->marker) &&
+         (form->outlines_checks || !shim_has_full_debug_information(form->unit->module));
 }
 
 void compare_accesses(Form *form) {
@@ -62,7 +64,7 @@ static bool has_member_check(const Access *access) {
 // ptxas takes quadratic time over many branches, so a large entry calls the runtime at every access.
 static void enforce(Form *form, const Comparison *comparison) {
   Value marker = comparison->access->marker;
-  if (comparison->redirects && form->is_large && !has_member_check(comparison->access)) {
+  if (comparison->redirects && form->outlines_checks && !has_member_check(comparison->access)) {
     build_before(form->unit, marker);
     replace_and_erase(marker, build_redirection(form, comparison->question, false));
   } else if (comparison->redirects) {

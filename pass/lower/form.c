@@ -65,9 +65,10 @@ Form form_create(Form form, Value function, const Access *accesses, Memo trips) 
   for (ptrdiff_t i = 0; i < hmlen(trips); ++i)
     memo_set_number(&form.trips, KEY(memo_get(&map, trips[i].key)), trips[i].value);
   hmfree(map);
-  form.is_large = arrlen(form.accesses) > LARGE_FORM_CHECKS;
+  bool is_large = arrlen(form.accesses) > LARGE_FORM_CHECKS;
+  form.outlines_checks = form.kind != FORM_TWIN && is_large;
   // These take quadratic time, and gain little beside checks.
-  if (form.is_large || form.kind == FORM_ENTRY)
+  if (is_large || form.kind == FORM_ENTRY)
     set_text_attribute(form.function, SKIPPED_PASSES_ATTRIBUTE, "slsr,nary-reassociate");
   form.roots = roots_create(form.unit, form.function);
   form.may_free = LLVMGetNamedFunction(form.unit->module, "free") &&

@@ -28,7 +28,8 @@ typedef struct {
   Access *accesses; // Those that keep a check. In a form, all such checks are DECIDED_ON_DEVICE.
   Memo trips;
   Roots *roots; // Null once the flow graph changes.
-  bool may_free, is_large;
+  bool may_free;
+  bool outlines_checks; // Where it can, it leaves the comparison to the device runtime too.
 
   Value scope, *escaped;      // See scope.h.
   Memo out_of_scope;          // The allocas that may be used after their scope.

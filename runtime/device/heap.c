@@ -82,7 +82,7 @@ __attribute__((noinline)) void __gpubounds_free(void *pointer, Site *site) {
   uint64_t address = (uint64_t)pointer;
   InquiryState state = {.question = {.site = site, .address = address, .origin = address}, .sought = address};
   Inquiry inquiry = (Inquiry)&state;
-  refresh_reads();
+  refresh_reads(inquiry);
   find_object(inquiry, false);
   HeapBlock *block = block_at(heap, address);
   if (!block && inquiry->question.object.kind >= OBJECT_FREED_BLOCK && space_of(address) == SPACE_GLOBAL) {

@@ -44,3 +44,11 @@ typedef uint32_t Quad __attribute__((vector_size(16)));
 static inline bool is_aligned(Inquiry inquiry) {
   return !(inquiry->question.address & (IN_GLOBAL_MEMORY(inquiry->question.site)->alignment - 1));
 }
+
+// Lets later reads see what the host and other multiprocessors have written. A fence would make ptxas turn
+// each `red` of the kernel into the slower `atom`. The value is stored, since ptxas 13.0 miscompiles the
+// loads around an unused one.
+static inline void refresh_reads(Inquiry inquiry) {
+  if (__gpubounds_channel)
+    inquiry->around.limit = __atomic_load_n(&channel()->header.late_updates, __ATOMIC_ACQUIRE);
+}

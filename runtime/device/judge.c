@@ -75,7 +75,8 @@ static bool is_allowed(Inquiry inquiry) {
 
 // Whether an update of the table is stuck behind this kernel. A site that has faulted may do so a billion
 // times more, and is spared the trip to the host.
-static bool table_is_behind(Inquiry inquiry) {
+static COLD bool table_is_behind(Inquiry inquiry) {
+  refresh_reads(inquiry);
   return __gpubounds_channel && !inquiry->question.site->kinds_seen &&
          ((volatile FaultLog *)channel()->header.log)->late_updates != channel()->header.late_updates;
 }
@@ -85,8 +86,6 @@ static COLD bool handle_fault(Inquiry inquiry) {
   if (origin_is_tag(inquiry->question.origin)) {
     inquiry->question.object.kind = tagged_kind(inquiry->question.origin);
     inquiry->question.object.space = tagged_space(inquiry->question.origin);
-  } else if (is_aligned(inquiry) && table_is_behind(inquiry)) {
-    return true;
   }
   FaultKind kind = fault_in(inquiry->question.object.kind, is_aligned(inquiry));
   bool has_waiver = is_waived(inquiry, kind);
@@ -95,8 +94,6 @@ static COLD bool handle_fault(Inquiry inquiry) {
   record_fault(inquiry, kind, has_waiver);
   return has_waiver && is_harmless(inquiry);
 }
-
-static COLD void refresh_reads_apart(void) { refresh_reads(); }
 
 // Records a fault if the access is one. Returns whether it is to be performed.
 COLD bool __gpubounds_judge(Inquiry inquiry, const Scope *scope) {
@@ -108,7 +105,7 @@ COLD bool __gpubounds_judge(Inquiry inquiry, const Scope *scope) {
   for (inquiry->is_fresh = false; !origin_is_tag(inquiry->question.origin); inquiry->is_fresh = true) {
     if (is_allowed(inquiry)) return true;
     if (inquiry->is_fresh) break;
-    refresh_reads_apart();
+    if (table_is_behind(inquiry) && is_aligned(inquiry)) return true;
   }
   return handle_fault(inquiry);
 }

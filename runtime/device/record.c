@@ -35,15 +35,17 @@ static void note_thread(Draft draft) {
   SET_INDEX(draft->grid_size, nctaid);
 }
 
-// Threads that run together have nearby numbers, so they do not evict each other's marks.
+// A mark's place follows from where the thread runs, so resident threads do not evict each other's.
 static bool is_first_in_thread(Draft draft, uint32_t hash) {
+  enum { WARPS_PER_MULTIPROCESSOR = 64 };
   enum { DIMENSIONS = 6 }; // Those of the block, then those of the grid.
   IN_INQUIRY uint32_t *indices =
       (IN_INQUIRY uint32_t *)((IN_INQUIRY char *)draft + offsetof(FaultRecord, thread));
   uint32_t thread = 0;
 #pragma nounroll
   for (int i = DIMENSIONS; i--;) thread = thread * indices[DIMENSIONS + i] + indices[i];
-  uint32_t *mark = &channel()->counted_threads[(thread + hash) % CHANNEL_THREAD_MARKS];
+  uint32_t seat = (SPECIAL(smid) * WARPS_PER_MULTIPROCESSOR + SPECIAL(warpid)) * 32 + SPECIAL(laneid);
+  uint32_t *mark = &channel()->counted_threads[(seat + hash) % CHANNEL_THREAD_MARKS];
   uint32_t own = hash + thread * 0x85ebca6bU;
   if (*mark == own) return false;
   *mark = own;

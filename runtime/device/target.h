@@ -31,9 +31,3 @@ static inline const Table *current_table(void) {
                      : "l"(&__gpubounds_channel->header.table));
   return (const Table *)table;
 }
-
-// Lets later reads see what the host and other multiprocessors have written. A fence would make ptxas turn
-// each `red` of the kernel into the slower `atom`.
-static inline void refresh_reads(void) {
-  if (__gpubounds_channel) (void)__atomic_load_n(&channel()->header.late_updates, __ATOMIC_ACQUIRE);
-}
