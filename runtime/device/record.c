@@ -97,18 +97,9 @@ INLINED void record_observation(Inquiry inquiry, Observation observation) {
 }
 
 // A twin's fault, where the bounds in the question are the last word.
-static INLINED void record_final_fault(Inquiry inquiry) {
+INLINED void __gpubounds_record(Inquiry inquiry) {
   record_fault(inquiry, fault_in(tagged_kind(inquiry->question.origin), is_aligned(inquiry)), false);
 }
 
-// ptxas starts the innermost loop around an atomic with a yield, after which a warp no longer reconverges
-// where it would have. This loop of one iteration takes the yield, which would else go to one of the user's.
-INLINED void __gpubounds_record(Inquiry inquiry) {
-  inquiry->question.object.fence = 0;
-#pragma nounroll
-  do record_final_fault(inquiry);
-  while (inquiry->question.object.fence);
-}
-
 // The same for a function that records in many places, and would grow too much.
-COLD void __gpubounds_record_apart(Inquiry inquiry) { record_final_fault(inquiry); }
+COLD void __gpubounds_record_apart(Inquiry inquiry) { __gpubounds_record(inquiry); }
