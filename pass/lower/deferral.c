@@ -207,12 +207,11 @@ static bool may_inline(const Form *form, size_t records) {
   return (records <= INLINE_RECORD_LIMIT && !form->looks_up) || mentions(form->function, "wgmma");
 }
 
-// A record in a loop would hold registers throughout, and ptxas would start that loop with a yield, after which a warp no
-// longer reconverges where it would have.
+// A record in a loop would hold registers throughout, and ptxas would start that loop with a yield, after
+// which a warp no longer reconverges where it would have.
 static size_t count_records(const Deferral *deferral) {
   FOR_EACH(flush, deferral->flushes)
-    if (shim_loop_of(deferral->invariance.roots->flow, block_of(flush->position)))
-      return SIZE_MAX;
+    if (shim_loop_of(deferral->invariance.roots->flow, block_of(flush->position))) return SIZE_MAX;
   return arrlenu(deferral->flushes);
 }
 

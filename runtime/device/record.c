@@ -40,7 +40,8 @@ static bool is_first_in_thread(uint32_t hash) {
   enum { WARPS_PER_MULTIPROCESSOR = 64, WARP_SIZE = 32 };
   uint32_t seat = (SPECIAL(smid) * WARPS_PER_MULTIPROCESSOR + SPECIAL(warpid)) * WARP_SIZE + SPECIAL(laneid);
   uint32_t *mark = &channel()->counted_threads[(seat + hash) % CHANNEL_THREAD_MARKS];
-  uint32_t own = ((hash + SPECIAL(ctaid_z)) * 0x85ebca6bU + SPECIAL(ctaid_y)) * 0x85ebca6bU + SPECIAL(ctaid_x);
+  uint32_t own =
+      ((hash + SPECIAL(ctaid_z)) * 0x85ebca6bU + SPECIAL(ctaid_y)) * 0x85ebca6bU + SPECIAL(ctaid_x);
   if (*mark == own) return false;
   *mark = own;
   return true;
@@ -50,7 +51,6 @@ static bool is_first_in_thread(uint32_t hash) {
 // that looks earlier first lets them land.
 static INLINED void write_record(FaultRecord *record, Draft draft, uint32_t sequence) {
   *(IN_INQUIRY uint64_t *)&draft->site = *(const uint64_t *)&IN_GLOBAL_MEMORY(draft->question.site)->identity;
-  note_thread(draft);
   draft->grid = SPECIAL(gridid);
 #pragma nounroll
   for (uint32_t i = 0; i < INQUIRY_BYTES / sizeof(Quad); ++i)
@@ -72,6 +72,7 @@ static bool has_room(Site *site, FaultKind kind) {
 
 INLINED void record_fault(Inquiry inquiry, FaultKind kind, bool is_waived) {
   Draft draft = (Draft)inquiry;
+  note_thread(draft);
   draft->outcome = kind | is_waived * OUTCOME_IS_WAIVED;
   if (is_first_in_thread(hash_of(key_of(inquiry, kind))))
     __atomic_fetch_add(&IN_GLOBAL_MEMORY(inquiry->question.site)->threads, 1, __ATOMIC_RELAXED);
@@ -89,6 +90,7 @@ INLINED void record_observation(Inquiry inquiry, Observation observation) {
   if (!__gpubounds_channel || *launch_mark(key) == key) return;
   *launch_mark(key) = key;
   Draft draft = (Draft)inquiry;
+  note_thread(draft);
   draft->outcome = observation;
   FaultLog *log = channel()->header.log;
   write_record(&log->observations[(hash_of(key) >> 16) % LOG_OBSERVATIONS], draft, 1);
