@@ -38,6 +38,14 @@ void remark_at(const Compiler *compiler, const Location *location, const char *t
       << text;
 }
 
+void advise_at(const Compiler *compiler, const Location *location, const char *text) {
+  clang::DiagnosticsEngine &diagnostics = backing(compiler).instance.getDiagnostics();
+  if (!diagnostics.getIgnoreAllWarnings())
+    diagnostics.Report(source_location(compiler, location),
+                       diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Warning, "%0"))
+        << text;
+}
+
 void refuse(const Compiler *compiler, const char *format, ...) {
   char *text = nullptr;
   va_list arguments;
@@ -98,6 +106,7 @@ ClangCompiler::ClangCompiler(clang::CompilerInstance &instance, std::vector<std:
   warn = diagnose<clang::diag::warn_fe_backend_plugin>;
   note = diagnose<clang::diag::note_fe_backend_plugin>;
   remark = remark_at;
+  advise = advise_at;
   source_line = line_of;
   host_code = generate_host_code;
   setup = setup_for(*this);

@@ -1,6 +1,7 @@
 #include "forms.h"
 
 #include "common/abi.h"
+#include "lower/descriptors.h"
 #include "lower/installation.h"
 #include "lower/scope.h"
 #include "normalize/calls.h"
@@ -39,7 +40,8 @@ static bool calls_flat_copies(Subject *subject) {
 static bool has_checks(Subject *subject, const Access *accesses, Stage first_stage) {
   FOR_EACH(access, accesses)
     if (has_check_from(access, first_stage)) return true;
-  return calls_flat_copies(subject) || uses_heap(subject->function);
+  return calls_flat_copies(subject) || uses_heap(subject->function) ||
+         (first_stage == DECIDED_AT_LAUNCH && describe_descriptors(subject->unit, subject->function));
 }
 
 static Value add_form(Subject *subject, FormKind kind, const Access *accesses, const Parameters *parameters) {
@@ -97,12 +99,17 @@ void link_calls(Subject *subject) {
     }
 }
 
-static bool is_partly_checked(Subject *subject) {
+static uint32_t describe_accesses(Unit *unit, const FlatCopy *flat) {
+  return (flat->has_unchecked_accesses ? PLAN_HAS_UNCHECKED_ACCESSES : 0) |
+         describe_descriptors(unit, flat->copy);
+}
+
+static uint32_t describe_call_tree(Subject *subject) {
   FlatCopy **callees = flat_callees_of(&subject->device->copies, subject->flat);
-  bool answer = subject->flat->has_unchecked_accesses;
-  FOR_EACH(callee, callees) answer |= (*callee)->has_unchecked_accesses;
+  uint32_t flags = describe_accesses(subject->unit, subject->flat);
+  FOR_EACH(callee, callees) flags |= describe_accesses(subject->unit, *callee);
   arrfree(callees);
-  return answer;
+  return flags;
 }
 
 // What the runtime has to know of a kernel, whichever form runs.
@@ -110,8 +117,7 @@ static uint32_t describe_kernel(Subject *subject) {
   bool calls_out = calls_unknown_code(subject->function);
   uint32_t flags = (calls_out && subject->unit->compiler->is_relocatable ? PLAN_CALLS_OTHER_FILES : 0) |
                    (polls_global_memory(subject->analysis.roots, &subject->trips) ? PLAN_POLLS : 0) |
-                   (uses_heap(subject->function) ? PLAN_USES_HEAP : 0) |
-                   (is_partly_checked(subject) ? PLAN_HAS_UNCHECKED_ACCESSES : 0) |
+                   (uses_heap(subject->function) ? PLAN_USES_HEAP : 0) | describe_call_tree(subject) |
                    (subject->forms ? 0 : PLAN_NEEDS_NO_TWIN);
   if (!calls_out && !calls_flat_copies(subject)) return flags;
   subject->device->makes_calls = true;

@@ -54,6 +54,8 @@ struct Compiler {
   struct CaseList **ignore_lists;
   __attribute__((format(printf, 2, 3))) void (*error)(const Compiler *compiler, const char *format, ...);
   void (*warn)(const Compiler *compiler, const Location *location, const char *text);
+  // A warning that -Werror leaves one.
+  void (*advise)(const Compiler *compiler, const Location *location, const char *text);
   void (*note)(const Compiler *compiler, const Location *location, const char *text);
   void (*remark)(const Compiler *compiler, const Location *location, const char *text);
   bool (*ignores)(const Compiler *compiler, const Location *location);

@@ -5,6 +5,7 @@
 #include "diagnose/remarks.h"
 #include "forms.h"
 #include "lower/deferral.h"
+#include "lower/descriptors.h"
 #include "lower/enforcement.h"
 #include "lower/flush_points.h"
 #include "lower/installation.h"
@@ -50,8 +51,7 @@ static void diagnose(Subject *subject) {
   warn_of_accesses(device->warner, &subject->analysis, subject->accesses, name_of(subject->flat->original));
   if (device->unit->compiler->explains)
     explain_accesses(&subject->analysis, subject->accesses, &device->remarked);
-  if (device->unit->compiler->lists_unchecked)
-    list_unchecked(device->unit, subject->unchecked, &device->remarked);
+  list_unchecked(device->unit, subject->unchecked, &device->remarked);
 }
 
 static void count_trips(Subject *subject) { subject->trips = classify_loops(&subject->analysis); }
@@ -112,6 +112,7 @@ static const Step steps[] = {
     {"compare", .on_form = compare_accesses},
     {"roll-loops", .on_form = keep_judged_loops_rolled},
     {"mark-flushes", TWINS, .on_form = mark_loop_flushes},
+    {"check-descriptors", .on_form = check_descriptors},
     {"predicate", .on_form = predicate_accesses},
     {"track-heap", .on_form = track_heap_calls},
     {"link-calls", .on_subject = link_calls},
@@ -119,6 +120,7 @@ static const Step steps[] = {
     {"copy-regions", TWINS, .on_form = copy_regions},
     {"defer-records", TWINS | OPTIONAL, .on_form = defer_records},
     {"record", TWINS, .on_form = record_at_once},
+    {"drop-register-hints", .on_form = drop_register_hints},
     {"promote", .on_form = promote_variables},
 
     {"write-plan", KERNELS, .on_subject = write_plan},

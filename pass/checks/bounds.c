@@ -62,7 +62,8 @@ Check decide_bounds(Analysis *analysis, const Access *access, Value root) {
   check.span = where_reached(analysis, span, guard);
   if (kind == ROOT_ARGUMENT) {
     check.verdict = constant(analysis, RANGE_ZERO);
-    if (is_promising && !is_under_flag(guard) && !rests_on_loaded_limit(offset, guard))
+    if (is_promising && !is_under_flag(guard) && !rests_on_loaded_limit(offset, guard) &&
+        (!access->condition || is_plain_comparison(access->condition)))
       check.stage = DECIDED_AT_LAUNCH;
     if (range_is_empty(range_in_any_launch(&analysis->program, check.span)))
       check.stage = DECIDED_AT_COMPILE_TIME;

@@ -64,3 +64,9 @@ bool tests_alignment(Analysis *analysis, Poly address, int64_t alignment, const 
   }
   return false;
 }
+
+bool is_plain_comparison(Value condition) {
+  if (opcode_of(condition) == LLVMAnd)
+    return LLVMIsAICmpInst(operand(condition, 0)) && LLVMIsAICmpInst(operand(condition, 1));
+  return LLVMIsAICmpInst(condition) && LLVMGetICmpPredicate(condition) > LLVMIntNE;
+}

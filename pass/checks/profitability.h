@@ -13,3 +13,7 @@ bool is_under_flag(const Guard *guard);
 bool is_doubtful(Poly offset, const Guard *guard);
 // Code that tests an address before a wide access expects some addresses to fail that test.
 bool tests_alignment(Analysis *analysis, Poly address, int64_t alignment, const Guard *guard);
+
+// Whether a guard can hold what an access's condition says. One that is taken from a mask of bits is lost on
+// it.
+bool is_plain_comparison(Value condition);

@@ -39,6 +39,8 @@ static Access decide(Analysis *analysis, Value marker, unsigned position) {
   long share = analysis->unit->compiler->only_warns ? BUDGET_PER_WARNED_ACCESS : BUDGET_PER_ACCESS;
   analysis->budget = (analysis->budget > 0 ? analysis->budget : 0) + share;
   access.guard = guard_of_block(analysis, block_of(marker));
+  access.condition = take_condition(&access.shape);
+  if (access.condition) access.guard = assume_condition(analysis, access.guard, access.condition, true);
   access.reach = where_reached(analysis, constant(analysis, RANGE_ZERO), access.guard);
   inspect_roots(analysis->roots, &access);
   access.object = decide_bounds(analysis, &access, single_root(analysis->roots, marker));

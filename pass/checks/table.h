@@ -36,6 +36,7 @@ enum { MEMBER_NESTING_LIMIT = 2, CHECKS_PER_ACCESS = 2 + MEMBER_NESTING_LIMIT };
 typedef struct {
   Value marker;
   AccessShape shape;
+  Value condition; // It only happens if this holds. Null if always.
   union {
     struct {
       Check alignment, object, members[MEMBER_NESTING_LIMIT];

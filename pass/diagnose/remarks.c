@@ -45,7 +45,8 @@ void list_unchecked(Unit *unit, const UncheckedAccess *unchecked, Memo *remarked
     Location place = location_at(unit, user_frame(unit, LLVMInstructionGetDebugLoc(access->instruction)));
     char text[256];
     (void)snprintf(text, sizeof text, "access is not checked: %s [gpubounds-unchecked]", access->reason);
-    if (memo_add(remarked, KEY(place.file, place.line, access->reason)))
-      compiler->remark(compiler, &place, text);
+    if (!is_exempt(unit, LLVMInstructionGetDebugLoc(access->instruction)) &&
+        memo_add(remarked, KEY(place.file, place.line, access->reason)))
+      (compiler->lists_unchecked ? compiler->remark : compiler->advise)(compiler, &place, text);
   }
 }

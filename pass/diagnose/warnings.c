@@ -177,7 +177,8 @@ void warn_of_accesses(Warner *warner, Analysis *analysis, const Access *accesses
       environment_destroy(&env);
   }
   FOR_EACH(access, accesses)
-    if (has_check_from(access, DECIDED_AT_LAUNCH)) warn_of_access(warner, &any_launch, launches, access);
+    if (has_check_from(access, DECIDED_AT_LAUNCH) && !access->condition)
+      warn_of_access(warner, &any_launch, launches, access);
   FOR_EACH(env, launches) environment_destroy(env);
   arrfree(launches);
   analysis->budget = budget;

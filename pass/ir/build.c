@@ -117,3 +117,29 @@ Fork build_fork(Unit *unit, Value position, Value condition) {
   mark_likely(unit, LLVMGetBasicBlockTerminator(fork.from));
   return fork;
 }
+
+Value build_hidden_zero(Unit *unit, Type type) {
+  LLVMTypeKind kind = LLVMGetTypeKind(type);
+  if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind) {
+    Value whole = LLVMConstNull(type);
+    bool is_struct = kind == LLVMStructTypeKind;
+    for (unsigned i = 0; i < (is_struct ? LLVMCountStructElementTypes(type) : LLVMGetArrayLength2(type));
+         ++i) {
+      Type part = is_struct ? LLVMStructGetTypeAtIndex(type, i) : LLVMGetElementType(type);
+      whole = LLVMBuildInsertValue(unit->builder, whole, build_hidden_zero(unit, part), i, "");
+    }
+    return whole;
+  }
+  if (kind == LLVMVectorTypeKind) {
+    Value whole = LLVMConstNull(type);
+    for (unsigned i = 0; i < LLVMGetVectorSize(type); ++i)
+      whole = LLVMBuildInsertElement(unit->builder, whole, build_hidden_zero(unit, LLVMGetElementType(type)),
+                                     int32(unit, i), "");
+    return whole;
+  }
+  Value serial = word(unit, ++unit->hidden_zeros);
+  Value zero = minus(unit, CALL(unit, unit->i64, "llvm.nvvm.move.i64", serial), serial);
+  if (kind == LLVMPointerTypeKind) return LLVMBuildIntToPtr(unit->builder, zero, type, "");
+  Type bits = LLVMIntTypeInContext(unit->context, LLVMSizeOfTypeInBits(unit->layout, type));
+  return LLVMBuildBitCast(unit->builder, LLVMBuildIntCast2(unit->builder, zero, bits, true, ""), type, "");
+}

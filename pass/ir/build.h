@@ -63,3 +63,8 @@ Fork build_even_fork(Unit *unit, Value position, Value condition);
 
 // Builds at the end of `block`, before its branch.
 void build_in(Unit *unit, BasicBlock block);
+
+// What a dropped read gives.
+// The optimiser must not know the value. It would take `x / 0` for a path that cannot happen, and delete the
+// check that leads there. No two are alike to it, so that their difference is unknown too. ptxas folds them.
+Value build_hidden_zero(Unit *unit, Type type);

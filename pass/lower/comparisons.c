@@ -127,6 +127,7 @@ static Value compare(Form *form, const Access *access, Value *question) {
     Value fits = build_fits(form, access, placement);
     passes = passes ? both(unit, passes, fits) : fits;
   }
+  if (access->condition) passes = choose(unit, access->condition, passes, LLVMConstAllOnes(unit->i1));
   return LLVMIsConstant(access->shape.width) ? passes
                                              : either(unit, passes, is_zero(unit, access->shape.width));
 }

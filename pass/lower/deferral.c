@@ -204,7 +204,8 @@ static void build_flushes(Deferral *deferral) {
 // A call costs registers, unless the twin has one anyway. Beside any, ptxas runs asynchronous matrix products
 // one by one.
 static bool may_inline(const Form *form, size_t records) {
-  return (records <= INLINE_RECORD_LIMIT && !form->looks_up) || mentions(form->function, "wgmma");
+  return (records <= INLINE_RECORD_LIMIT && !form->looks_up) || mentions(form->function, "wgmma") ||
+         mentions(form->function, "setmaxnreg");
 }
 
 // A record in a loop would hold registers throughout, and ptxas would start that loop with a yield, after

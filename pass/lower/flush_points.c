@@ -2,6 +2,7 @@
 
 #include "ir/loops.h"
 #include "normalize/accesses.h"
+#include "ptx/opcodes.h"
 
 #include <string.h>
 
@@ -44,16 +45,18 @@ void mark_loop_flushes(Form *twin) {
   arrfree(loops);
 }
 
-static bool may_wait_or_end(const char *assembly) {
-  static const char *const parts[] = {"bar", "wait", ".sync", "bra", "call", "trap", "exit", "brkpt"};
-  for (size_t i = 0; i < sizeof parts / sizeof *parts; ++i)
-    if (strstr(assembly, parts[i])) return true;
-  return false;
+static bool ptx_may_wait_or_end(const char *assembly) {
+  PtxProgram program = ptx_parse(assembly);
+  bool answer = false;
+  FOR_EACH(statement, program.statements)
+    answer |= statement->kind == PTX_INSTRUCTION && may_wait_or_end(statement->opcode);
+  ptx_destroy(&program);
+  return answer;
 }
 
 bool is_flush_point(Value instruction) {
   if (!LLVMIsACallInst(instruction)) return LLVMIsAReturnInst(instruction);
-  if (assembly_of(instruction)) return may_wait_or_end(assembly_of(instruction));
+  if (assembly_of(instruction)) return ptx_may_wait_or_end(assembly_of(instruction));
   Value callee = callee_of(instruction);
   if (!callee || is_flush_marker(instruction)) return true;
   if (LLVMGetIntrinsicID(callee))

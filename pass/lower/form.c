@@ -44,6 +44,7 @@ static Value mapped(Memo *map, Value value) {
 static Access map_access(const Form *form, Memo *map, Access access) {
   access.marker = mapped(map, access.marker);
   access.shape = access_shape(access.marker);
+  access.condition = take_condition(&access.shape);
   access.subscript.index = mapped(map, access.subscript.index);
   FOR_CHECKS(check, &access) {
     check->root = mapped(map, check->root);

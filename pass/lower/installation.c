@@ -58,6 +58,17 @@ void install_twin(Value twin, Value entry, const char *suffix) {
   shim_keep_global(twin);
 }
 
+// ptxas refuses a call under a lowered limit. Without these hints, all warps keep the registers that they
+// started with.
+void drop_register_hints(Form *form) {
+  if (form->kind == FORM_TWIN && !form->looks_up) return;
+  FOR_INSTRUCTIONS(call, form->function) {
+    const char *text = assembly_of(call) ? assembly_of(call) : callee_name(call);
+    if (strstr(text, "setmaxnreg") && strchr(text, ';') == strrchr(text, ';'))
+      LLVMInstructionEraseFromParent(call);
+  }
+}
+
 static size_t count_loaded_roots(Form *form) {
   Memo loaded = NULL;
   FOR_EACH(access, form->accesses)

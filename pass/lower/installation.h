@@ -14,3 +14,6 @@ void install_twin(Value twin, Value entry, const char *suffix);
 
 // Limits the registers of a tiny twin that follows one pointer. It needs the form's roots.
 void keep_full_occupancy(Form *twin);
+
+// Removes `setmaxnreg` from a form that calls the device runtime.
+void drop_register_hints(Form *form);

@@ -32,34 +32,6 @@ static Value meeting_point(Value *accesses) {
   return point;
 }
 
-// The optimiser must not know the value. It would take `x / 0` for a path that cannot happen, and delete the
-// check that leads there. No two are alike to it, so that their difference is unknown too. ptxas folds them.
-static Value build_hidden_zero(Unit *unit, Type type) {
-  LLVMTypeKind kind = LLVMGetTypeKind(type);
-  if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind) {
-    Value whole = LLVMConstNull(type);
-    bool is_struct = kind == LLVMStructTypeKind;
-    for (unsigned i = 0; i < (is_struct ? LLVMCountStructElementTypes(type) : LLVMGetArrayLength2(type));
-         ++i) {
-      Type part = is_struct ? LLVMStructGetTypeAtIndex(type, i) : LLVMGetElementType(type);
-      whole = LLVMBuildInsertValue(unit->builder, whole, build_hidden_zero(unit, part), i, "");
-    }
-    return whole;
-  }
-  if (kind == LLVMVectorTypeKind) {
-    Value whole = LLVMConstNull(type);
-    for (unsigned i = 0; i < LLVMGetVectorSize(type); ++i)
-      whole = LLVMBuildInsertElement(unit->builder, whole, build_hidden_zero(unit, LLVMGetElementType(type)),
-                                     int32(unit, i), "");
-    return whole;
-  }
-  Value serial = word(unit, ++unit->hidden_zeros);
-  Value zero = minus(unit, CALL(unit, unit->i64, "llvm.nvvm.move.i64", serial), serial);
-  if (kind == LLVMPointerTypeKind) return LLVMBuildIntToPtr(unit->builder, zero, type, "");
-  Type bits = LLVMIntTypeInContext(unit->context, LLVMSizeOfTypeInBits(unit->layout, type));
-  return LLVMBuildBitCast(unit->builder, LLVMBuildIntCast2(unit->builder, zero, bits, true, ""), type, "");
-}
-
 static void give_zero(Unit *unit, Fork fork, Value access, Value marker) {
   if (LLVMIsAMemIntrinsic(access) && !LLVMIsAMemSetInst(access) && operand(access, 1) == marker) {
     build_in(unit, fork.rare);
@@ -67,7 +39,7 @@ static void give_zero(Unit *unit, Fork fork, Value access, Value marker) {
                     1);
   } else if (LLVMGetFirstUse(access)) {
     build_in(unit, fork.from);
-    Value zero = build_hidden_zero(unit, LLVMTypeOf(access));
+    Value zero = is_outcome(access) ? LLVMConstNull(unit->i1) : build_hidden_zero(unit, LLVMTypeOf(access));
     build_before(unit, LLVMGetFirstInstruction(fork.join));
     Value phi = build_phi(unit, zero, fork.usual, zero, fork.rare);
     LLVMReplaceAllUsesWith(access, phi);

@@ -41,6 +41,7 @@ static Value build_condition_at(Form *form, Affine *affine, Access access, Value
   Unit *unit = form->unit;
   Value is_exact = LLVMConstAllOnes(unit->i1);
   build_before(unit, position);
+  access.condition = NULL; // The test has to hold whether or not the access happens.
   access.marker = build_at_count(affine, access.marker, count, &is_exact);
   access.subscript.index = build_at_count(affine, access.subscript.index, count, &is_exact);
   FOR_CHECKS(check, &access) check->root = build_at_count(affine, check->root, count, &is_exact);

@@ -3,169 +3,285 @@
 #include "common/site.h"
 #include "ir/build.h"
 #include "markers.h"
+#include "pointers.h"
+#include "ptx/execution.h"
+#include "ptx/opcodes.h"
+#include "ptx/rewriting.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define BLANKS " \t\r\n"
+static const char UNREADABLE[] = "its address or size is computed inside the inline PTX";
 
-// `[$N + offset]`
 typedef struct {
-  unsigned argument;
-  int64_t offset;
-} MemoryOperand;
+  Unit *unit;
+  Memo *mapped;
+  Execution execution;
+  Rewrite rewrite;
+  Value *loaded; // For each output, whether the access that gives it has passed, or null.
+  const char *reason;
+} Marking;
 
-// LLVM numbers the outputs first, and they are not arguments of the call.
-static bool parse_argument(Value call, const char **text, unsigned *argument) {
-  const char *at = *text + strspn(*text, BLANKS);
-  if (*at++ != '$') return false;
-  char *end = NULL;
-  unsigned number = strtoul(at + (*at == '{'), &end, 10);
-  *text = end + (*at == '{');
-  Type result = LLVMTypeOf(call);
-  unsigned outputs = LLVMGetTypeKind(result) == LLVMStructTypeKind
-                         ? LLVMCountStructElementTypes(result)
-                         : LLVMGetTypeKind(result) != LLVMVoidTypeKind;
-  *argument = number - outputs;
-  return *argument < LLVMGetNumArgOperands(call);
+typedef struct {
+  const PtxStatement *statement;
+  Value runs, passed, barrier_passed;
+  PtxText address, barrier, size;
+  Value address_value;
+} Instruction;
+
+Value build_names_row(Unit *unit, unsigned rows) {
+  enum { WARP_SIZE = 32 };
+  if (rows >= WARP_SIZE) return LLVMConstAllOnes(unit->i1);
+  return below(unit, build_call(unit, unit->i32, "llvm.nvvm.read.ptx.sreg.laneid", NULL, 0),
+               int32(unit, rows));
 }
 
-static bool parse_memory_operand(Value call, const char **text, MemoryOperand *memory) {
-  const char *at = strchr(*text, '[');
-  if (!at) return false;
-  ++at;
-  if (!parse_argument(call, &at, &memory->argument)) return false;
-  at += strspn(at, BLANKS "+");
-  char *end = NULL;
-  unsigned immediate = 0;
-  if (*at == '$') {
-    if (!parse_argument(call, &at, &immediate) || !constant_value(operand(call, immediate), &memory->offset))
-      return false;
-  } else {
-    memory->offset = strtoll(at, &end, 0);
-    at = end;
+// A block's window starts at a multiple of 64 KiB, and its static variables take less than that.
+Value build_safe_address(Unit *unit, Value address, Value has_passed, unsigned space) {
+  static const char name[] = PRIVATE_PREFIX "dynamic_shared";
+  Value dynamic = LLVMGetNamedGlobal(unit->module, name);
+  if (!dynamic)
+    dynamic =
+        LLVMAddGlobalInAddressSpace(unit->module, LLVMArrayType2(unit->i8, 0), name, ADDRESS_SPACE_SHARED);
+  Value start = LLVMBuildPtrToInt(unit->builder, space ? dynamic : build_generic(unit, dynamic),
+                                  LLVMTypeOf(address), "");
+  return choose(unit, has_passed, address,
+                both(unit, start, LLVMConstInt(LLVMTypeOf(address), -0x10000, true)));
+}
+
+static Value in_own_block(Marking *marking, Value address, int depth) {
+  if (memo_has(marking->mapped, KEY(address))) return memo_get(marking->mapped, KEY(address));
+  if (!depth || !LLVMIsAInstruction(address) || opcode_of(address) != LLVMAdd) return address;
+  Value a = in_own_block(marking, operand(address, 0), depth - 1);
+  Value b = in_own_block(marking, operand(address, 1), depth - 1);
+  return a == operand(address, 0) && b == operand(address, 1) ? address : plus(marking->unit, a, b);
+}
+
+// A shared address is not the generic address of the same byte.
+static Value pointer_at(Marking *marking, Value address, unsigned space) {
+  enum { DEPTH_LIMIT = 4 };
+  Unit *unit = marking->unit;
+  if (space == ADDRESS_SPACE_SHARED) address = in_own_block(marking, address, DEPTH_LIMIT);
+  return LLVMBuildIntToPtr(unit->builder, address, LLVMPointerTypeInContext(unit->context, space), "");
+}
+
+// The operands after an instruction's last address but its mbarrier.
+static PtxText after_addresses(const PtxStatement *statement, ptrdiff_t index) {
+  ptrdiff_t count = arrlen(statement->operands);
+  ptrdiff_t at = 0;
+  while (at < count && *statement->operands[at].start == '[') ++at;
+  count -= ptx_has(statement->opcode, "L2::cache_hint");
+  return at + index < count ? statement->operands[at + index] : (PtxText){0};
+}
+
+static Value source_width(Marking *marking, const PtxStatement *statement, Value copied) {
+  Unit *unit = marking->unit;
+  if (ptx_is_empty(after_addresses(statement, 1))) return copied;
+  Value given = evaluate(&marking->execution, after_addresses(statement, 1));
+  return given && LLVMTypeOf(given) == unit->i1
+             ? choose(unit, given, LLVMConstNull(LLVMTypeOf(copied)), copied)
+             : given;
+}
+
+// Its width is null if that is unknown.
+static AccessShape shape_of(Marking *marking, Instruction *instruction, Role role) {
+  Unit *unit = marking->unit;
+  PtxText opcode = instruction->statement->opcode;
+  uint32_t width = role == ROLE_TYPED ? width_of(opcode) : role == ROLE_BARRIER ? BARRIER_BYTES : ROW_BYTES;
+  if (role != ROLE_COPIED && role != ROLE_SOURCE)
+    return (AccessShape){.width = is_power_of_two(width) ? word(unit, width) : NULL, .alignment = width};
+  instruction->size = after_addresses(instruction->statement, 0);
+  Value size = evaluate(&marking->execution, instruction->size);
+  if (ptx_has(opcode, "bulk"))
+    return (AccessShape){.width = size,
+                         .alignment = ptx_starts_with(opcode, "st") ? BARRIER_BYTES : BULK_ALIGNMENT};
+  int64_t bytes = 0;
+  if (!size || !constant_value(size, &bytes) || !is_power_of_two(bytes) || bytes > BULK_ALIGNMENT)
+    return (AccessShape){0};
+  return (AccessShape){.width =
+                           role == ROLE_SOURCE ? source_width(marking, instruction->statement, size) : size,
+                       .alignment = bytes};
+}
+
+static Value mark_address(Marking *marking, Instruction *instruction, PtxText text, Role role, uint32_t flags,
+                          int space) {
+  Unit *unit = marking->unit;
+  Value address = evaluate(&marking->execution, text);
+  AccessShape shape = shape_of(marking, instruction, role);
+  if (!address || !shape.width || LLVMGetIntTypeWidth(LLVMTypeOf(address)) < 32) return NULL;
+  instruction->address = text;
+  instruction->address_value = address;
+  shape.flags = flags;
+  Value condition = role == ROLE_ROW ? build_names_row(unit, rows_of(instruction->statement->opcode))
+                                     : LLVMConstAllOnes(unit->i1);
+  shape.width = build_width_if(unit, condition, build_width_if(unit, instruction->runs, shape.width));
+  return build_outcome(unit, build_access_marker(unit, pointer_at(marking, address, space), shape));
+}
+
+// `[descriptor, {coordinates}]`. A texture may have a sampler between them, and only an integer picks an
+// element for certain.
+static Value mark_descriptor(Marking *marking, const Instruction *instruction, PtxText *parts,
+                             uint32_t flags) {
+  PtxText opcode = instruction->statement->opcode;
+  bool is_texture = !ptx_has(opcode, "tensor");
+  Value descriptor = evaluate(&marking->execution, parts[0]);
+  PtxText *texts =
+      !is_texture || (ptx_has(opcode, "1d") && ptx_is((PtxText){opcode.end - 3, opcode.end}, "s32"))
+          ? ptx_split(arrlast(parts))
+          : NULL;
+  Value *coordinates = NULL;
+  bool is_known = descriptor;
+  FOR_EACH(text, texts) {
+    if (is_texture && coordinates) break;
+    arrput(coordinates, evaluate(&marking->execution, *text));
+    is_known &= arrlast(coordinates) != NULL;
   }
-  at += strspn(at, BLANKS);
-  *text = at + 1;
-  return *at == ']';
+  Value passed = is_known ? build_descriptor_marker(marking->unit, descriptor, is_texture, coordinates,
+                                                    instruction->runs, flags)
+                          : NULL;
+  arrfree(texts);
+  arrfree(coordinates);
+  // Others wait for a tensor load, and it does no harm.
+  return passed && !(flags & SITE_WRITES) ? LLVMConstAllOnes(marking->unit->i1) : passed;
 }
 
-// `, 16` or `, $N`; null if there is neither.
-static Value parse_size(Unit *unit, Value call, const char **text) {
-  *text += strspn(*text, BLANKS ",");
-  char *end = NULL;
-  unsigned argument = 0;
-  if (!isdigit((unsigned char)**text))
-    return parse_argument(call, text, &argument) && is_integer(operand(call, argument))
-               ? operand(call, argument)
-               : NULL;
-  Value size = word(unit, strtoull(*text, &end, 0));
-  *text = end;
-  return size;
+static Value conjoin(Unit *unit, Value a, Value b) {
+  return !a || LLVMIsConstant(a) ? b : LLVMIsConstant(b) ? a : both(unit, a, b);
 }
 
-static void mark_memory_operand(Unit *unit, Value call, MemoryOperand memory, unsigned space,
-                                AccessShape shape) {
-  Value address = operand(call, memory.argument);
-  build_before(unit, call);
-  Value pointer = address;
-  // A shared address is not the generic address of the same byte.
-  if (!is_pointer(address) ||
-      (address_space(address) == ADDRESS_SPACE_SHARED) != (space == ADDRESS_SPACE_SHARED)) {
-    Value number = is_pointer(address) ? LLVMBuildPtrToInt(unit->builder, address, unit->i64, "") : address;
-    pointer = LLVMBuildIntToPtr(unit->builder, number, LLVMPointerTypeInContext(unit->context, space), "");
+static void mark_addresses(Marking *marking, Instruction *instruction, const Opcode *opcode) {
+  unsigned position = 0;
+  FOR_EACH(operand, instruction->statement->operands) {
+    if (*operand->start != '[' || position == ROLES_PER_OPCODE) continue;
+    Role role = opcode->addresses[position].role;
+    uint32_t flags = opcode->addresses[position].flags;
+    int space = space_of(instruction->statement->opcode, position++);
+    if (role == ROLE_HINT || space < 0) return;
+    PtxText *parts = ptx_split(*operand);
+    Value passed = !parts || !role ? NULL
+                   : role == ROLE_DESCRIPTOR || (role == ROLE_TILE && arrlen(parts) > 1)
+                       ? mark_descriptor(marking, instruction, parts, flags)
+                       : mark_address(marking, instruction, *parts, role, flags, space);
+    arrfree(parts);
+    if (!passed) marking->reason = UNREADABLE;
+    if (passed) instruction->passed = conjoin(marking->unit, instruction->passed, passed);
+    if (role == ROLE_BARRIER) instruction->barrier = *operand, instruction->barrier_passed = passed;
   }
-  Value marker = build_access_marker(unit, build_byte_offset(unit, pointer, memory.offset), shape);
-  Value number = LLVMBuildPtrToInt(unit->builder, build_byte_offset(unit, marker, -memory.offset),
-                                   is_pointer(address) ? unit->i64 : LLVMTypeOf(address), "");
-  LLVMSetOperand(call, memory.argument,
-                 is_pointer(address) ? LLVMBuildIntToPtr(unit->builder, number, LLVMTypeOf(address), "")
-                                     : number);
 }
 
-static bool mark_async_copy(Unit *unit, Value call, const char *operands) {
-  MemoryOperand target;
-  MemoryOperand source;
-  if (!parse_memory_operand(call, &operands, &target) || !parse_memory_operand(call, &operands, &source))
-    return false;
-  int64_t width = 0;
-  Value size = parse_size(unit, call, &operands);
-  if (!size || !constant_value(size, &width)) return false;
-  // A fourth operand is the number of bytes to read, or else a predicate that can turn the read off.
-  bool has_fourth = strchr(operands, ',');
-  Value source_size = has_fourth ? parse_size(unit, call, &operands) : size;
-  if (source_size && LLVMGetIntTypeWidth(LLVMTypeOf(source_size)) == 64 && !LLVMIsConstant(source_size))
-    source_size = NULL;
-  if (source_size && !LLVMIsNull(source_size))
-    mark_memory_operand(unit, call, source, 0, (AccessShape){source_size, width, 0});
-  mark_memory_operand(unit, call, target, ADDRESS_SPACE_SHARED, (AccessShape){size, width, SITE_WRITES});
-  return source_size;
+#define TEXT(text) (int)((text).end - (text).start), (text).start
+
+// Threads wait for the bytes of a bulk copy, so a dropped one still tells its mbarrier of them.
+static void complete_anyway(Marking *marking, const Instruction *instruction, Value guard) {
+  Unit *unit = marking->unit;
+  const PtxStatement *statement = instruction->statement;
+  if (!instruction->barrier_passed || ptx_is_empty(instruction->size) ||
+      ptx_has(statement->opcode, "multicast"))
+    return;
+  Value is_dropped = both(unit, both(unit, guard, instruction->barrier_passed),
+                          LLVMBuildNot(unit->builder, instruction->passed, ""));
+  unsigned number = add_input(&marking->rewrite, is_dropped);
+  replace_text(&marking->rewrite, (PtxText){statement->whole.end, statement->whole.end},
+               "; @$%u mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 %.*s, %.*s", number,
+               TEXT(instruction->barrier), TEXT(instruction->size));
 }
 
-// The bytes that qualifiers such as `.v4.f32` and `.f16x2` stand for.
-static uint32_t width_of(const char *opcode) {
-  uint32_t lanes = 1;
-  uint32_t bits = 0;
-  for (const char *dot = strchr(opcode, '.'); dot; dot = strchr(dot + 1, '.')) {
-    const char *digits = dot + 1 + strspn(dot + 1, "bfsuv");
-    if (digits == dot + 1 || !isdigit((unsigned char)*digits)) continue;
-    char *end = NULL;
-    uint32_t number = strtoul(digits, &end, 10);
-    if (dot[1] == 'v')
-      lanes = number;
-    else
-      bits = *end == 'x' ? 2 * number : number;
+static void note_loaded(Marking *marking, const Instruction *instruction) {
+  PtxText rest = *instruction->statement->operands;
+  for (PtxText token; *rest.start != '[' && !ptx_is_empty(token = ptx_next_token(&rest));)
+    if (operand_number(token) >= 0 && operand_number(token) < arrlen(marking->loaded))
+      marking->loaded[operand_number(token)] = instruction->passed;
+}
+
+static void enforce(Marking *marking, const Instruction *instruction) {
+  Unit *unit = marking->unit;
+  const PtxStatement *statement = instruction->statement;
+  if (ptx_has(statement->opcode, "aligned") || ptx_has(statement->opcode, "sync")) {
+    Value address = build_safe_address(unit, instruction->address_value, instruction->passed,
+                                       space_of(statement->opcode, 0));
+    replace_text(&marking->rewrite, instruction->address, "$%u", add_input(&marking->rewrite, address));
+    return;
   }
-  return lanes * bits / 8;
+  Value guard = ptx_is_empty(statement->guard) ? LLVMConstAllOnes(unit->i1)
+                                               : evaluate(&marking->execution, statement->guard);
+  replace_text(&marking->rewrite, (PtxText){statement->whole.start, statement->opcode.start}, "@$%u ",
+               add_input(&marking->rewrite, both(unit, instruction->passed, guard)));
+  complete_anyway(marking, instruction, guard);
+  note_loaded(marking, instruction);
 }
 
-static const char *mark_statement(Unit *unit, Value call, char *statement) {
-  char *opcode = statement + strspn(statement, BLANKS "{}");
-  if (!strchr(opcode, '[') || *opcode == '.' || starts_with(opcode, "prefetch")) return NULL;
-  if (starts_with(opcode, "tex") || starts_with(opcode, "tld") || starts_with(opcode, "su"))
-    return NULL; // The hardware clamps these.
-  if (*opcode == '@' || strstr(assembly_of(call), "bra"))
-    return "the inline PTX decides by itself whether to access memory";
-  char *operands = opcode + strcspn(opcode, BLANKS "[");
-  if (*operands == '[') return "the inline PTX has an address that gpubounds cannot read";
-  *operands++ = '\0';
-
-  bool is_atomic = starts_with(opcode, "atom.") || starts_with(opcode, "red.");
-  bool writes = is_atomic || starts_with(opcode, "st.");
-  bool is_copy = starts_with(opcode, "cp.async.c");
-  if ((!writes && !is_copy && !starts_with(opcode, "ld.") && !starts_with(opcode, "ldu.")) ||
-      strstr(opcode, "mbarrier"))
-    return "other threads wait for this instruction, so it cannot be dropped";
-  if (strstr(opcode, ".local") || strstr(opcode, ".const") || strstr(opcode, ".param") ||
-      strstr(opcode, "::cluster"))
-    return "the inline PTX has an address in a space of its own";
-  if (is_copy)
-    return mark_async_copy(unit, call, operands) ? NULL
-                                                 : "the inline PTX has an address that gpubounds cannot read";
-
-  MemoryOperand memory;
-  uint32_t width = width_of(opcode);
-  const char *text = operands;
-  if (!width || !parse_memory_operand(call, &text, &memory))
-    return "the inline PTX has an address that gpubounds cannot read";
-  mark_memory_operand(
-      unit, call, memory, strstr(opcode, ".shared") ? ADDRESS_SPACE_SHARED : 0,
-      (AccessShape){word(unit, width), width, (writes ? SITE_WRITES : 0) | (is_atomic ? SITE_ATOMIC : 0)});
-  return NULL;
+static bool has_address(const PtxStatement *statement) {
+  FOR_EACH(operand, statement->operands)
+    if (*operand->start == '[') return true;
+  return false;
 }
 
-const char *mark_inline_ptx(Unit *unit, Value call) {
-  char *text = strdup(assembly_of(call));
-  // LLVM spells the braces of the source as $( and $).
-  for (char *at = text; (at = strchr(at, '$')); ++at)
-    if (at[1] == '(' || at[1] == ')') at[0] = at[1] = ' ';
-  const char *first_reason = NULL;
-  char *rest = NULL;
-  for (char *statement = strtok_r(text, ";", &rest); statement; statement = strtok_r(NULL, ";", &rest)) {
-    const char *reason = mark_statement(unit, call, statement);
-    if (!first_reason) first_reason = reason;
+static void mark_instruction(Marking *marking, const PtxStatement *statement) {
+  if (ptx_starts_with(statement->opcode, "wgmma.mma_async"))
+    marking->reason = "its operands are given by matrix descriptors";
+  if (!has_address(statement)) return;
+  const Opcode *opcode = find_opcode(statement->opcode);
+  Instruction instruction = {.statement = statement, .runs = runs(&marking->execution, statement)};
+  if (!opcode)
+    marking->reason = "gpubounds does not know this PTX instruction";
+  else if (!instruction.runs && opcode->addresses->role != ROLE_HINT)
+    marking->reason = "the inline PTX decides by itself whether to access memory";
+  else if (instruction.runs && !LLVMIsNull(instruction.runs))
+    mark_addresses(marking, &instruction, opcode);
+  if (instruction.passed && !LLVMIsConstant(instruction.passed)) enforce(marking, &instruction);
+}
+
+// Clang only takes the parts out of a call with several outputs.
+static Value *results_of(Value call, unsigned output, unsigned output_count) {
+  Value *results = NULL;
+  if (output_count == 1) arrput(results, call);
+  FOR_USES(use, call)
+    if (output_count > 1 && LLVMIsAExtractValueInst(LLVMGetUser(use)) &&
+        *LLVMGetIndices(LLVMGetUser(use)) == output)
+      arrput(results, LLVMGetUser(use));
+  return results;
+}
+
+static void zero_unless(Unit *unit, Value result, Value has_passed) {
+  build_after(unit, result);
+  Value zero = build_hidden_zero(unit, LLVMTypeOf(result));
+  Value choice = choose(unit, has_passed, result, zero);
+  LLVMReplaceAllUsesWith(result, choice);
+  LLVMSetOperand(choice, 1, result);
+}
+
+// An address that the PTX only converts keeps its root.
+static void explain_result(Marking *marking, Value result, unsigned output, const char *text) {
+  Value value = marking->execution.operands[output];
+  if (marking->loaded[output]) zero_unless(marking->unit, result, marking->loaded[output]);
+  if (!value || LLVMTypeOf(value) != LLVMTypeOf(result)) return;
+  if (strstr(text, "mapa"))
+    memo_set(marking->mapped, KEY(result), value);
+  else if (marking->execution.is_exact && strstr(text, "cvta"))
+    LLVMReplaceAllUsesWith(result, value);
+}
+
+const char *mark_inline_ptx(Unit *unit, Value *call, Memo *mapped) {
+  const char *source = assembly_of(*call);
+  if (!strchr(source, '[') && !strstr(source, "cvta") && !strstr(source, "mapa") && !strstr(source, "wgmma"))
+    return NULL;
+  PtxProgram program = ptx_parse(source);
+  build_before(unit, *call);
+  Marking marking = {.unit = unit, .mapped = mapped, .execution = execution_create(unit, *call, &program)};
+  marking.rewrite = (Rewrite){
+      .unit = unit, .call = *call, .program = &program, .operand_count = arrlen(marking.execution.operands)};
+  while (arrlenu(marking.loaded) < marking.execution.output_count) arrput(marking.loaded, NULL);
+  FOR_EACH(statement, program.statements) {
+    if (statement->kind == PTX_INSTRUCTION) mark_instruction(&marking, statement);
+    execute(&marking.execution, statement);
   }
-  free(text);
-  return first_reason;
+  *call = finish_rewrite(&marking.rewrite);
+  for (unsigned output = 0; output < arrlenu(marking.loaded); ++output) {
+    Value *results = results_of(*call, output, arrlenu(marking.loaded));
+    FOR_EACH(result, results) explain_result(&marking, *result, output, program.text);
+    arrfree(results);
+  }
+  arrfree(marking.loaded);
+  execution_destroy(&marking.execution);
+  ptx_destroy(&program);
+  return marking.reason;
 }

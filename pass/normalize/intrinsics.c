@@ -5,6 +5,7 @@
 #include "ir/build.h"
 #include "markers.h"
 #include "pointers.h"
+#include "ptx/opcodes.h"
 #include "roots.h"
 
 #include <stdlib.h>
@@ -45,6 +46,26 @@ static void mark_matrix(Unit *unit, Value call, const char *shape) {
                (AccessShape){width, bits < 8 ? 1 : bits / 8, starts_with(rest, ".store") ? SITE_WRITES : 0});
 }
 
+static void mark_row(Unit *unit, Value call, const char *name) {
+  build_before(unit, call);
+  Value pointer = operand(call, 0);
+  Value width = build_width_if(unit, build_names_row(unit, rows_of((PtxText){name, strchr(name, '\0')})),
+                               word(unit, ROW_BYTES));
+  Value marker =
+      build_access_marker(unit, pointer, (AccessShape){width, ROW_BYTES, *name == 's' ? SITE_WRITES : 0});
+  Value address = LLVMBuildPtrToInt(unit->builder, pointer, unit->i64, "");
+  address = build_safe_address(unit, address, build_outcome(unit, marker), address_space(pointer));
+  LLVMSetOperand(call, 0, LLVMBuildIntToPtr(unit->builder, address, LLVMTypeOf(pointer), ""));
+}
+
+// The destination comes first, then any mbarrier, the source and the size. The mask of a multicast only says
+// which blocks get it.
+static void mark_bulk_copy(Unit *unit, Value call, unsigned source) {
+  mark_operand(unit, call, source, (AccessShape){operand(call, source + 1), BULK_ALIGNMENT, 0});
+  if (address_space(operand(call, 0)) <= ADDRESS_SPACE_SHARED)
+    mark_operand(unit, call, 0, (AccessShape){operand(call, source + 1), BULK_ALIGNMENT, SITE_WRITES});
+}
+
 // Maps the whole variable instead of an address in it, so that the result has the variable's bounds.
 static void map_whole_variable(Unit *unit, Value call) {
   Value address = operand(call, 0);
@@ -65,8 +86,10 @@ static const char *after(const char *text, const char *prefix) {
 }
 
 static bool only_names_memory(const char *name) {
-  static const char *const prefixes[] = {"isspacep.",      "mapa",     "getctarank", "prefetch",
-                                         "applypriority.", "discard.", "reflect",    "texsurf."};
+  static const char *const prefixes[] = {"isspacep.", "mapa",           "getctarank",
+                                         "prefetch",  "applypriority.", "discard.",
+                                         "reflect",   "texsurf.",       "cp.async.bulk.prefetch.",
+                                         "fence."};
   for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; ++i)
     if (starts_with(name, prefixes[i])) return true;
   return false;
@@ -85,14 +108,28 @@ static const char *mark_intrinsic(Unit *unit, Value call, const char *name) {
     mark_async_copy(unit, call, strpbrk(name, "0123456789"));
   else if (starts_with(name, "wmma.m") && strstr(name, ".stride."))
     mark_matrix(unit, call, after(name, "wmma."));
+  else if (starts_with(name, "mbarrier.") || starts_with(name, "cp.async.mbarrier."))
+    mark_fixed(unit, call, 0, BARRIER_BYTES, strstr(name, ".wait") ? 0 : SITE_WRITES | SITE_ATOMIC);
+  else if (starts_with(name, "ldmatrix.") || starts_with(name, "stmatrix."))
+    mark_row(unit, call, name);
+  else if (starts_with(name, "cp.async.bulk.shared.cta.to.global"))
+    mark_bulk_copy(unit, call, 1);
+  else if (starts_with(name, "cp.async.bulk.global.to.") ||
+           starts_with(name, "cp.async.bulk.shared.cta.to.cluster"))
+    mark_bulk_copy(unit, call, 2);
   else
-    return "other threads wait for this instruction, so it cannot be dropped";
+    return "gpubounds does not know this intrinsic";
   return NULL;
 }
 
 UncheckedAccess *mark_special_accesses(Unit *unit, Value function) {
   UncheckedAccess *unchecked = NULL;
-  FOR_INSTRUCTIONS(instruction, function) {
+  Memo mapped = NULL;
+  Value *calls = NULL;
+  FOR_INSTRUCTIONS(instruction, function)
+    if (LLVMIsACallInst(instruction)) arrput(calls, instruction);
+  FOR_EACH(call, calls) {
+    Value instruction = *call;
     const char *intrinsic = after(callee_name(instruction), "llvm.nvvm.");
     const char *reason = NULL;
     if (is_cluster_mapping(instruction))
@@ -100,8 +137,10 @@ UncheckedAccess *mark_special_accesses(Unit *unit, Value function) {
     else if (intrinsic)
       reason = mark_intrinsic(unit, instruction, intrinsic);
     else if (assembly_of(instruction))
-      reason = mark_inline_ptx(unit, instruction);
+      reason = mark_inline_ptx(unit, &instruction, &mapped);
     if (reason) arrput(unchecked, ((UncheckedAccess){instruction, reason}));
   }
+  arrfree(calls);
+  hmfree(mapped);
   return unchecked;
 }

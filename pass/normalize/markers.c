@@ -7,6 +7,8 @@
 #include <string.h>
 
 #define ACCESS_MARKER MARKER_PREFIX "access"
+#define OUTCOME_MARKER MARKER_PREFIX "outcome"
+#define DESCRIPTOR_MARKER MARKER_PREFIX "descriptor"
 
 Value build_access_marker(Unit *unit, Value pointer, AccessShape shape) {
   char name[sizeof ACCESS_MARKER + 16];
@@ -28,6 +30,50 @@ AccessShape access_shape(Value marker) {
                        .alignment = LLVMConstIntGetZExtValue(operand(marker, 2)),
                        .flags = LLVMConstIntGetZExtValue(operand(marker, 3))};
 }
+
+Value build_width_if(Unit *unit, Value condition, Value width) {
+  if (condition == LLVMConstAllOnes(unit->i1)) return width;
+  AccessShape inner = {.width = width};
+  Value other = take_condition(&inner);
+  return choose(unit, other ? both(unit, condition, other) : condition,
+                LLVMBuildZExt(unit->builder, inner.width, unit->i64, ""), word(unit, 0));
+}
+
+Value take_condition(AccessShape *shape) {
+  Value width = LLVMIsAZExtInst(shape->width) ? operand(shape->width, 0) : shape->width;
+  if (!LLVMIsASelectInst(width) || !LLVMIsAConstantInt(operand(width, 2)) || !LLVMIsNull(operand(width, 2)))
+    return NULL;
+  Value chosen = operand(width, 1);
+  if (LLVMIsAConstantInt(chosen))
+    chosen = LLVMConstInt(LLVMInt64TypeInContext(LLVMGetTypeContext(LLVMTypeOf(width))),
+                          LLVMConstIntGetZExtValue(chosen), false);
+  else if (width != shape->width)
+    return NULL;
+  shape->width = chosen;
+  return operand(width, 0);
+}
+
+Value build_outcome(Unit *unit, Value marker) {
+  char name[sizeof OUTCOME_MARKER + 16];
+  (void)snprintf(name, sizeof name, OUTCOME_MARKER "%u", address_space(marker));
+  return CALL(unit, unit->i1, name, marker);
+}
+
+bool is_outcome(Value value) { return starts_with(callee_name(value), OUTCOME_MARKER); }
+
+Value build_descriptor_marker(Unit *unit, Value handle, bool is_texture, const Value *coordinates, Value runs,
+                              uint32_t flags) {
+  Value arguments[DESCRIPTOR_OPERANDS] = {
+      int32(unit, flags), LLVMBuildZExt(unit->builder, handle, unit->i64, ""),
+      LLVMConstInt(unit->i1, is_texture, false), runs, int32(unit, arrlen(coordinates))};
+  for (int i = 0; i < DESCRIPTOR_OPERANDS - DESCRIPTOR_COORDINATES; ++i)
+    arguments[DESCRIPTOR_COORDINATES + i] =
+        i < arrlen(coordinates) ? LLVMBuildIntCast2(unit->builder, coordinates[i], unit->i32, true, "")
+                                : int32(unit, 0);
+  return build_call(unit, unit->i1, DESCRIPTOR_MARKER, arguments, DESCRIPTOR_OPERANDS);
+}
+
+bool is_descriptor_marker(Value value) { return !strcmp(callee_name(value), DESCRIPTOR_MARKER); }
 
 // What follows `prefix` in the annotation that `value` makes, or null.
 static const char *annotation(Value value, const char *intrinsic, const char *prefix) {
@@ -74,7 +120,10 @@ void remove_marker(Value marker) { replace_and_erase(marker, operand(marker, 0))
 
 void remove_all_markers(Value function) {
   FOR_INSTRUCTIONS(instruction, function)
-    if (is_marker(instruction)) remove_marker(instruction);
+    if (is_marker(instruction))
+      remove_marker(instruction);
+    else if (is_outcome(instruction) || is_descriptor_marker(instruction))
+      replace_and_erase(instruction, LLVMConstAllOnes(LLVMTypeOf(instruction)));
 }
 
 void remove_marker_declarations(Unit *unit) {

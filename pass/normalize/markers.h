@@ -19,6 +19,30 @@ void mark_operand(Unit *unit, Value instruction, unsigned index, AccessShape sha
 bool is_access_marker(Value value);
 AccessShape access_shape(Value marker);
 
+// The width of an access that only happens if `condition` holds.
+Value build_width_if(Unit *unit, Value condition, Value width);
+// Takes such a condition out of the shape and returns it, or else null.
+Value take_condition(AccessShape *shape);
+
+// Stands for an access that is not dropped by a branch. It gives whether the marker's checks have passed.
+Value build_outcome(Unit *unit, Value marker);
+bool is_outcome(Value value);
+
+// Stands for an access through a tensor map or a texture object, and gives whether it is to be performed. Its
+// operands are those of __gpubounds_check_descriptor, with the site's flags for the site.
+enum {
+  DESCRIPTOR_FLAGS,
+  DESCRIPTOR_HANDLE,
+  DESCRIPTOR_IS_TEXTURE,
+  DESCRIPTOR_RUNS,
+  DESCRIPTOR_RANK,
+  DESCRIPTOR_COORDINATES,
+  DESCRIPTOR_OPERANDS = 10
+};
+Value build_descriptor_marker(Unit *unit, Value handle, bool is_texture, const Value *coordinates, Value runs,
+                              uint32_t flags);
+bool is_descriptor_marker(Value value);
+
 // The plugin's annotation on a member array also returns its pointer.
 bool is_member_marker(Value value);
 uint64_t member_size(Value marker);

@@ -1,6 +1,7 @@
 // The memory through which one CUDA context's device code and the runtime talk.
 #pragma once
 
+#include "descriptor.h"
 #include "fault.h"
 #include "site.h"
 #include "table.h"
@@ -17,6 +18,7 @@ enum {
   CHANNEL_TIMELINES = 1024,
   TIMELINE_THAT_STANDS_STILL = 1,
   CHANNEL_WAIVERS = 4096,
+  CHANNEL_DESCRIPTORS = 256,
 };
 
 // Accesses that the device performs but cannot vouch for. The host judges them.
@@ -86,7 +88,7 @@ typedef struct {
   // Ordinary host memory, where an address that is not in the table is known to be unreadable.
   AddressRange host_only[CHANNEL_HOST_RANGES];
   uint32_t late_updates;
-  uint32_t waiver_count, timeline_count;
+  uint32_t waiver_count, timeline_count, descriptor_count;
   uint32_t reserved_shared_bytes;
 } ChannelHeader;
 
@@ -95,6 +97,7 @@ typedef struct {
   // The host writes these.
   ChannelHeader header;
   Waiver waivers[CHANNEL_WAIVERS];
+  Descriptor descriptors[CHANNEL_DESCRIPTORS]; // Those that reach beyond a live block.
   // Streams write these, each at the index of its timeline.
   uint32_t fences[CHANNEL_TIMELINES];
   uint32_t open_gates[CHANNEL_TIMELINES];

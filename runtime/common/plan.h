@@ -18,6 +18,9 @@ enum {
   PLAN_POLLS = 128, // It may wait in a loop for another block, another kernel or the host.
   PLAN_USES_HEAP = 256,
   PLAN_HAS_UNCHECKED_ACCESSES = 512,
+  // It uses tensor maps or texture objects: those among its arguments, or any.
+  PLAN_TAKES_DESCRIPTORS = 1024,
+  PLAN_LOADS_DESCRIPTORS = 2048,
 };
 
 // A signed integer or a pointer, somewhere in the kernel's arguments.

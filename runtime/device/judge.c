@@ -1,5 +1,7 @@
 // Decides the accesses that fail their inline comparison, where the bounds in it were only a guess or a
 // suppression may apply.
+#include "judge.h"
+
 #include "lookup.h"
 #include "record.h"
 #include "waivers.h"
@@ -95,7 +97,6 @@ static COLD bool handle_fault(Inquiry inquiry) {
   return has_waiver && is_harmless(inquiry);
 }
 
-// Records a fault if the access is one. Returns whether it is to be performed.
 COLD bool __gpubounds_judge(Inquiry inquiry, const Scope *scope) {
   uint32_t width = inquiry->question.site->width;
   if (width) inquiry->question.width = width;

@@ -17,7 +17,7 @@ typedef struct {
 
 static bool may_end_thread(Value instruction, int depth) {
   static const char *const harmless[] = {"vprintf", "malloc", "free"};
-  if (!LLVMIsACallInst(instruction) || is_access_marker(instruction)) return false;
+  if (!LLVMIsACallInst(instruction) || starts_with(callee_name(instruction), MARKER_PREFIX)) return false;
   const char *assembly = assembly_of(instruction);
   if (assembly) return strstr(assembly, "trap") || strstr(assembly, "exit");
   Value callee = callee_of(instruction);

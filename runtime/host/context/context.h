@@ -46,6 +46,7 @@ typedef struct Context {
   struct Quarantine *quarantine;
   struct KernelMap *kernels;
   struct Waivers *waivers;
+  struct Descriptors *descriptors;
   struct Trials *trials;
   struct Argument *arguments;
   struct LogReader *reader;

@@ -1,5 +1,6 @@
 #include "forms.h"
 
+#include "descriptors.h"
 #include "host/blocks/identify.h"
 #include "host/blocks/provenance.h"
 #include "trials.h"
@@ -84,11 +85,16 @@ static bool can_run(Context *context, Twin *twin, const LaunchValues *values, bo
          !(has_waivers && twin->plan->flags & PLAN_TWIN_USES_CHANNEL);
 }
 
-Twin *choose_twin(Kernel *kernel, const LaunchValues *values, bool has_waivers) {
-  if (!kernel->twin.plan || (!values->arguments && kernel->twin.plan->parameter_count)) return NULL;
+static Twin *find_proven_twin(Kernel *kernel, const LaunchValues *values, bool has_waivers) {
   if (can_run(kernel->context, &kernel->twin, values, has_waivers)) return &kernel->twin;
   Twin *cautious = has_waivers ? NULL : cautious_twin(kernel);
   return can_run(kernel->context, cautious, values, false) ? cautious : NULL;
+}
+
+Twin *choose_twin(Kernel *kernel, const LaunchValues *values, bool has_waivers) {
+  if (!kernel->twin.plan || (!values->arguments && kernel->twin.plan->parameter_count)) return NULL;
+  Twin *twin = find_proven_twin(kernel, values, has_waivers);
+  return send_suspect_descriptors(kernel, values) ? NULL : twin;
 }
 
 static int registers_of(CUfunction function) {
