@@ -12,6 +12,7 @@
 #pragma clang diagnostic ignored "-Wvla-cxx-extension"
 #pragma clang diagnostic ignored "-Wunknown-pragmas"
 #pragma clang diagnostic ignored "-Wpass-failed"
+#pragma clang diagnostic ignored "-Wcuda-compat"
 
 // Clang's has no value, which breaks `#if __CUDACC__`.
 #undef __CUDACC__

@@ -10,7 +10,11 @@
 #include <nv/target>
 #endif
 
+// Programs tell Clang's CUDA by this, and then go without features: CUTLASS drops __grid_constant__ and all
+// of Blackwell. __clang__ stays, as under nvcc with Clang for the host, since the C++ library needs it.
+#undef __CUDA__
 #define __NVCC__ 1
+#define __NVCC_DIAG_PRAGMA_SUPPORT__ 1
 #define __CUDACC_DEVICE_ATOMIC_BUILTINS__ 1
 // Defined any earlier, this would bring in <new> before Clang has declared the device's malloc.
 #ifdef __GPUBOUNDS_EXTENDED_LAMBDA

@@ -86,7 +86,7 @@ static void drop_device_beside_shared(const Span *tokens, size_t count, Edit **e
 }
 
 static bool is_unroll_pragma(const Span *at, const Span *end) {
-  return end - at > 3 && is(*at, "#") && is(at[1], "pragma") && is(at[2], "unroll");
+  return end - at > 2 && is(*at, "#") && is(at[1], "pragma") && is(at[2], "unroll");
 }
 
 // Any other name may be a macro for a loop.
@@ -99,12 +99,25 @@ static bool is_certainly_no_loop(const Span *at, const Span *end) {
   return is_unroll_pragma(at, end) || (is(at[1], "[") && !is(*at, "[")) || is(at[1], "=") || is(at[1], "+=");
 }
 
+static const Span *first_of_next_line(const Span *at, const Span *end) {
+  const char *line_end = strchrnul(at->end, '\n');
+  while (at < end && at->start < line_end) ++at;
+  return at;
+}
+
 // nvcc ignores the pragma unless a loop follows. Clang ignores one that it does not know.
 static void drop_stray_unroll(const Span *unroll, const Span *end, Edit **edits) {
-  const char *line_end = strchrnul(unroll->end, '\n');
-  const Span *next = unroll;
-  while (next < end && next->start < line_end) ++next;
-  if (is_certainly_no_loop(next, end)) add_edit(edits, unroll->start, 1, "_");
+  if (is_certainly_no_loop(first_of_next_line(unroll, end), end)) add_edit(edits, unroll->start, 1, "_");
+}
+
+static bool starts_macro_body(const Span *at, const Span *first) {
+  return at - first >= 3 && is(at[-3], "#") && is(at[-2], "define");
+}
+
+// nvcc reads its preprocessor's output again, so a macro can expand to a directive.
+static void use_pragma_operator(const Span *hash, const Span *end, Edit **edits) {
+  add_edit(edits, hash->start, hash[1].end - hash->start, "_Pragma(\"");
+  add_edit(edits, first_of_next_line(hash + 2, end)[-1].end, 0, "\")");
 }
 
 static int by_place(const void *left, const void *right) {
@@ -135,7 +148,11 @@ char *respell(Span text, const Span *tokens, size_t count, size_t *length) {
   drop_device_beside_shared(tokens, count, &edits);
   for (const Span *at = tokens, *end = tokens + count; at < end; ++at) {
     if (is_asm(*at)) mend_assembly(at + 1, end, &edits);
-    if (is_unroll_pragma(at, end)) drop_stray_unroll(at + 2, end, &edits);
+    if (!is_unroll_pragma(at, end)) continue;
+    if (starts_macro_body(at, tokens))
+      use_pragma_operator(at, end, &edits);
+    else
+      drop_stray_unroll(at + 2, end, &edits);
   }
   char *changed = edits ? apply(edits, text, length) : NULL;
   arrfree(edits);
