@@ -16,9 +16,11 @@
 #include "normalize/field_splitting.h"
 #include "normalize/integer_addresses.h"
 #include "normalize/load_hoisting.h"
+#include "normalize/range_merging.h"
 #include "normalize/redundant_loads.h"
 #include "normalize/select_splitting.h"
 #include "normalize/subword_atomics.h"
+#include "normalize/unrolling.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -86,12 +88,14 @@ typedef struct {
 static const Step steps[] = {
     {"copy-parameters", WARNINGS | KERNELS, .on_function = copy_changed_parameters},
     {"split-fields", WARNINGS | KERNELS | OPTIONAL, .on_function = split_fields},
+    {"unroll", KERNELS | OPTIONAL, .on_function = unroll_over_pointers},
     {"merge-loads", WARNINGS | OPTIONAL, .on_function = merge_redundant_loads},
     {"split-selects", WARNINGS | KERNELS | OPTIONAL, .on_function = split_selects},
     {"hoist-loads", WARNINGS | KERNELS | OPTIONAL, .on_subject = hoist_loads},
     {"mark-intrinsics", WARNINGS, .on_subject = mark_intrinsics},
     {"subword-atomics", WARNINGS, .on_function = check_elements_of_words},
     {"integer-addresses", WARNINGS, .on_function = rebuild_integer_addresses},
+    {"merge-ranges", OPTIONAL, .on_function = merge_ranges},
 
     {"analyse", WARNINGS, .on_subject = analyse},
     {"static-proofs", WARNINGS | OPTIONAL, .if_off = drop_static_proofs},

@@ -14,6 +14,8 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/LoopPassManager.h>
+#include <llvm/Transforms/Scalar/LoopUnrollPass.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -197,6 +199,10 @@ bool shim_is_speculatable(LLVMValueRef instruction) {
 
 void shim_promote_variables(Simplifier *simplifier, LLVMValueRef function) {
   run_passes(simplifier, function, llvm::SROAPass(llvm::SROAOptions::ModifyCFG));
+}
+
+void shim_unroll_fully(Simplifier *simplifier, LLVMValueRef function) {
+  run_passes(simplifier, function, llvm::createFunctionToLoopPassAdaptor(llvm::LoopFullUnrollPass(3)));
 }
 
 void shim_simplify(Simplifier *simplifier, LLVMValueRef function) {

@@ -45,6 +45,7 @@ bool shim_may_write(LLVMValueRef instruction);
 bool shim_types_keep_apart(Simplifier *simplifier, LLVMValueRef load, LLVMValueRef store);
 
 void shim_promote_variables(Simplifier *simplifier, LLVMValueRef function);
+void shim_unroll_fully(Simplifier *simplifier, LLVMValueRef function);
 void shim_simplify(Simplifier *simplifier, LLVMValueRef function);
 
 // Removes the debug records that place only a part of a variable in memory.

@@ -242,7 +242,11 @@ Placement place_access(Form *form, Value marker, Value root) {
   Value object = single_root(form->roots, marker);
   bool in_place = root && is_in_place(form, root);
   Value start = NULL;
-  Value displacement = sum_displacements(form, marker, root, &start);
+  // Inline PTX has its address in a register anyway, and a second sum would take more.
+  bool is_at_hand = LLVMGetFirstUse(marker) && is_outcome(LLVMGetUser(LLVMGetFirstUse(marker))) &&
+                    !(object && by_value_type(object));
+  Value displacement = is_at_hand ? word(unit, 0) : sum_displacements(form, marker, root, &start);
+  if (is_at_hand) start = operand(marker, 0);
   build_before(unit, marker);
   Placement placement = {
       .bounds = in_place ? bounds_in_place(form, root, object ? variable_space(object) : SPACE_GLOBAL)
@@ -254,6 +258,14 @@ Placement place_access(Form *form, Value marker, Value root) {
                          ? displacement
                          : plus(unit, minus(unit, from, placement.bounds.base), displacement);
   placement.address = plus(unit, from, displacement);
+  if (is_at_hand && in_place && address_space(marker) == ADDRESS_SPACE_SHARED) {
+    Value base = LLVMBuildPointerCast(unit->builder, root, LLVMTypeOf(marker), "");
+    placement.offset = LLVMBuildSExt(unit->builder,
+                                     minus(unit, LLVMBuildPtrToInt(unit->builder, start, unit->i32, ""),
+                                           LLVMBuildPtrToInt(unit->builder, base, unit->i32, "")),
+                                     unit->i64, "");
+    placement.address = plus(unit, placement.bounds.base, placement.offset);
+  }
   placement.low_bits = in_place ? placement.offset : placement.address;
   // Taking a parameter's address would copy it to local memory.
   if (in_place && object && by_value_type(object))

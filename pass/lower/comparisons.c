@@ -13,6 +13,13 @@ static Value build_fits(Form *form, const Access *access, Placement placement) {
   Unit *unit = form->unit;
   Value width = access->shape.width;
   Value size = placement.bounds.size;
+  // A shared address of inline PTX has only 32 bits.
+  if (address_space(access->marker) == ADDRESS_SPACE_SHARED && !placement.is_guess && LLVMIsConstant(width)) {
+    Value count = CALL(unit, unit->i32, "llvm.usub.sat.i32",
+                       LLVMBuildTrunc(unit->builder, plus(unit, size, word(unit, 1)), unit->i32, ""),
+                       LLVMBuildTrunc(unit->builder, width, unit->i32, ""));
+    return below(unit, LLVMBuildTrunc(unit->builder, placement.offset, unit->i32, ""), count);
+  }
   if (LLVMIsConstant(width) && LLVMIsAInstruction(size) &&
       shim_loop_depth(form->roots->flow, block_of(size)) >= access->loop_depth)
     return both(unit, is_natural(unit, placement.offset),

@@ -102,6 +102,7 @@ static void find_flushes(Deferral *deferral) {
 static bool costs_nothing(Invariance *invariance, Value instruction) {
   return is_pure(invariance, instruction) &&
          (LLVMIsACastInst(instruction) || LLVMIsALoadInst(instruction) ||
+          starts_with(callee_name(instruction), "llvm.nvvm.read.ptx.sreg.") ||
           (LLVMIsAGetElementPtrInst(instruction) &&
            gep_constant_offset(invariance->roots->unit->layout, instruction, &(int64_t){0})));
 }

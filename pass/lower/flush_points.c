@@ -1,8 +1,7 @@
 #include "flush_points.h"
 
 #include "ir/loops.h"
-#include "normalize/accesses.h"
-#include "ptx/opcodes.h"
+#include "normalize/calls.h"
 
 #include <string.h>
 
@@ -45,23 +44,6 @@ void mark_loop_flushes(Form *twin) {
   arrfree(loops);
 }
 
-static bool ptx_may_wait_or_end(const char *assembly) {
-  PtxProgram program = ptx_parse(assembly);
-  bool answer = false;
-  FOR_EACH(statement, program.statements)
-    answer |= statement->kind == PTX_INSTRUCTION && may_wait_or_end(statement->opcode);
-  ptx_destroy(&program);
-  return answer;
-}
-
 bool is_flush_point(Value instruction) {
-  if (!LLVMIsACallInst(instruction)) return LLVMIsAReturnInst(instruction);
-  if (assembly_of(instruction)) return ptx_may_wait_or_end(assembly_of(instruction));
-  Value callee = callee_of(instruction);
-  if (!callee || is_flush_marker(instruction)) return true;
-  if (LLVMGetIntrinsicID(callee))
-    return attribute_at(callee, LLVMAttributeFunctionIndex, "convergent") ||
-           attribute_at(callee, LLVMAttributeFunctionIndex, "noreturn");
-  return !is_libdevice(callee) && !starts_with(name_of(callee), MARKER_PREFIX) &&
-         !starts_with(name_of(callee), PRIVATE_PREFIX);
+  return LLVMIsAReturnInst(instruction) || is_flush_marker(instruction) || call_may_wait_or_end(instruction);
 }

@@ -2,6 +2,7 @@
 
 #include "accesses.h"
 #include "markers.h"
+#include "ptx/opcodes.h"
 
 #include <string.h>
 
@@ -55,4 +56,25 @@ bool mentions(Value function, const char *text) {
   FOR_INSTRUCTIONS(call, function)
     if (strstr(assembly_of(call) ? assembly_of(call) : callee_name(call), text)) return true;
   return false;
+}
+
+static bool ptx_may_wait_or_end(const char *assembly) {
+  PtxProgram program = ptx_parse(assembly);
+  bool answer = false;
+  FOR_EACH(statement, program.statements)
+    answer |= statement->kind == PTX_INSTRUCTION && may_wait_or_end(statement->opcode);
+  ptx_destroy(&program);
+  return answer;
+}
+
+bool call_may_wait_or_end(Value instruction) {
+  if (!LLVMIsACallInst(instruction)) return false;
+  if (assembly_of(instruction)) return ptx_may_wait_or_end(assembly_of(instruction));
+  Value callee = callee_of(instruction);
+  if (!callee) return true;
+  if (LLVMGetIntrinsicID(callee))
+    return attribute_at(callee, LLVMAttributeFunctionIndex, "convergent") ||
+           attribute_at(callee, LLVMAttributeFunctionIndex, "noreturn");
+  return !is_libdevice(callee) && !starts_with(name_of(callee), MARKER_PREFIX) &&
+         !starts_with(name_of(callee), PRIVATE_PREFIX);
 }

@@ -18,3 +18,6 @@ bool uses_heap(Value function);
 
 // Whether the name of a callee or the text of some inline PTX holds `text`.
 bool mentions(Value function, const char *text);
+
+// Whether `instruction` is a call that can wait for another thread, or end its own.
+bool call_may_wait_or_end(Value instruction);

@@ -11,6 +11,7 @@
 
 // In instructions. Past these limits a call stays a call, which keeps compile time linear.
 enum { INERT_CALLEE_LIMIT = 100, UNWILLING_CALLEE_LIMIT = 400, CALLEE_LIMIT = 20000, CALLER_LIMIT = 60000 };
+enum { ROUND_LIMIT = 8 };
 
 // These promise what a faulty pointer breaks, and let the optimiser delete checks or lift loads above them.
 static void remove_pointer_promises(Value function_or_call, Type type) {
@@ -121,6 +122,18 @@ static Value private_copy(Unit *unit, Value function) {
   return copy;
 }
 
+// Returns whether it has inlined any.
+static bool flatten_calls(Unit *unit, FlatCopies *copies, FlatCopy *caller) {
+  Value *calls = NULL;
+  FOR_INSTRUCTIONS(call, caller->copy)
+    if (callee_of(call) && !LLVMIsDeclaration(callee_of(call)) && !flat_callee(copies, call))
+      arrput(calls, call);
+  size_t size = caller->size;
+  FOR_EACH(call, calls) flatten_call(unit, copies, caller, *call);
+  arrfree(calls);
+  return caller->size != size;
+}
+
 FlatCopy *flat_copy_of(Unit *unit, FlatCopies *copies, Value function) {
   FlatCopy *flat = memo_get(&copies->by_function, KEY(function));
   if (flat) return flat;
@@ -131,13 +144,11 @@ FlatCopy *flat_copy_of(Unit *unit, FlatCopies *copies, Value function) {
   memo_set(&copies->by_function, KEY(flat->copy), flat);
 
   mark_accesses(unit, flat->copy);
-  Value *calls = NULL;
-  FOR_INSTRUCTIONS(instruction, flat->copy)
-    if (callee_of(instruction) && !LLVMIsDeclaration(callee_of(instruction))) arrput(calls, instruction);
-  FOR_EACH(call, calls) flatten_call(unit, copies, flat, *call);
-  arrfree(calls);
-
-  simplify(unit, flat->copy);
+  // A function that was passed as an argument is only called directly once that has been simplified.
+  flatten_calls(unit, copies, flat);
+  int round = 0;
+  do simplify(unit, flat->copy);
+  while (++round < ROUND_LIMIT && flatten_calls(unit, copies, flat));
   flat->size = instruction_count(flat->copy);
   flat->is_inert = !flat->is_recursive && is_inert(flat->copy);
   flat->is_finished = true;

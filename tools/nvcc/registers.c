@@ -51,9 +51,11 @@ const char *device_function_limit(const NvccLine *line, const char *ptx_path) {
 }
 
 // The program's own functions are left to be copied, since the calls that share one copy are slower.
+// With shared copies, ptxas ignores `setmaxnreg` and runs asynchronous matrix products one by one.
 bool can_share_runtime(const char *ptx_path) {
   char *ptx = read_file(ptx_path, NULL);
-  bool answer = ptx && !defines_own_function(ptx) && strstr(ptx, " __gpubounds_find_object");
+  bool answer = ptx && !defines_own_function(ptx) && strstr(ptx, " __gpubounds_find_object") &&
+                !strstr(ptx, "setmaxnreg") && !strstr(ptx, "wgmma");
   arrfree(ptx);
   return answer;
 }
