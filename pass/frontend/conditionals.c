@@ -10,9 +10,15 @@ struct MacroName {
   bool value;
 };
 
+// Such as __CUDA_ARCH__ and __CUDA_ARCH_SPECIFIC__.
+static bool is_device_macro(const char *name) {
+  static const char prefix[] = "__CUDA_ARCH_";
+  return !strncmp(name, prefix, strlen(prefix)) && strcmp(name, "__CUDA_ARCH_LIST__") != 0;
+}
+
 // Only the host gets -fopenmp.
 static bool is_dependent(Conditionals *conditionals, const char *name) {
-  return !strcmp(name, "__CUDA_ARCH__") || !strcmp(name, "_OPENMP") ||
+  return is_device_macro(name) || !strcmp(name, "_OPENMP") ||
          (conditionals->derived && shget(conditionals->derived, name));
 }
 

@@ -1,5 +1,6 @@
 // Follows the preprocessor's conditionals, to tell which source text the host's compiler run reads
-// differently from the device's: what depends on __CUDA_ARCH__ or _OPENMP, also through other macros.
+// differently from the device's: what depends on __CUDA_ARCH__, its kin or _OPENMP, also through other
+// macros.
 #pragma once
 
 #include <stdbool.h>

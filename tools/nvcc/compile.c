@@ -124,6 +124,16 @@ static void ask_for_dependencies(Job *job, Words *command) {
   if (has_option(job->line, "generate-dependency-targets")) ADD_WORDS(*command, "-MP");
 }
 
+static FILE *open_output(const char *path) {
+  FILE *file = strcmp(path, "-") ? fopen(path, "we") : stdout;
+  if (!file) err(EXIT_FAILURE, "cannot write %s", path);
+  return file;
+}
+
+static void close_output(FILE *file, const char *path) {
+  if (file == stdout ? fflush(file) : fclose(file)) err(EXIT_FAILURE, "cannot write %s", path);
+}
+
 // Each side may include headers that the other does not, so the file has a rule from each.
 static void write_dependencies(const Job *job) {
   const char *path = job->output;
@@ -132,8 +142,7 @@ static void write_dependencies(const Job *job) {
         job->line,
         format("%s.d", without_extension(option_value(job->line, "output-file", file_name_of(job->source)))));
   path = option_value(job->line, "dependency-output", path);
-  FILE *file = strcmp(path, "-") ? fopen(path, "we") : stdout;
-  if (!file) err(EXIT_FAILURE, "cannot write %s", path);
+  FILE *file = open_output(path);
   const char *previous = "";
   FOR_EACH(part, job->dependency_files) {
     const char *rule = read_file(*part, NULL);
@@ -141,8 +150,7 @@ static void write_dependencies(const Job *job) {
     if (strcmp(rule, previous) != 0) fputs(rule, file);
     previous = rule;
   }
-  if (file == stdout ? fflush(file) : fclose(file)) // NOLINT(clang-analyzer-unix.Stream)
-    err(EXIT_FAILURE, "cannot write %s", path);
+  close_output(file, path);
 }
 
 static Words clang_step(Job *job, const Target *target, const char *action, const char *output) {
@@ -173,11 +181,30 @@ static const char *ptx_for(const Job *job, const Target *target) {
   return job->compilation->phase == PTX ? job->output : intermediate(job, target, "ptx");
 }
 
+static const char *ptx_from_clang(const Job *job, const Target *target) {
+  return is_for_family(target) ? format("%s/%s.ptx", scratch_folder(), target->architecture)
+                               : ptx_for(job, target);
+}
+
+// Clang compiled for the family's first member, and ptxas takes the family's instructions only under its
+// name.
+static void name_family_in_ptx(const Job *job, const Target *target) {
+  static const char directive[] = "\n.target sm_";
+  const char *text = read_file(ptx_from_clang(job, target), NULL);
+  const char *number = text ? strstr(text, directive) : NULL;
+  if (!number) errx(EXIT_FAILURE, "Clang wrote no PTX for compute_%s", target->architecture);
+  number += strlen(directive);
+  FILE *file = open_output(ptx_for(job, target));
+  fprintf(file, "%.*s%s%s", (int)(number - text), text, target->architecture,
+          number + strspn(number, "0123456789"));
+  close_output(file, ptx_for(job, target));
+}
+
 static void compile_to_ptx(Job *job) {
   Words *compiles = NULL;
   size_t machines = 0;
   FOR_EACH(target, job->translation->targets) {
-    arrput(compiles, clang_step(job, target, "-S", ptx_for(job, target)));
+    arrput(compiles, clang_step(job, target, "-S", ptx_from_clang(job, target)));
     machines += arrlenu(target->machines);
   }
   if (job->compilation->phase == PTX && arrlen(compiles) != 1)
@@ -185,6 +212,8 @@ static void compile_to_ptx(Job *job) {
   if (job->compilation->phase == CUBIN && machines != 1)
     errx(EXIT_FAILURE, "-cubin takes one real architecture, as in -arch=sm_90");
   run_steps(job, compiles);
+  FOR_EACH(target, job->translation->targets)
+    if (is_for_family(target) && !has_option(job->line, "dryrun")) name_family_in_ptx(job, target);
 }
 
 static Words assembler_flags(const Job *job, const Target *target) {

@@ -22,6 +22,8 @@ static const char *number_of(Reader *reader, const char *name) {
   return number;
 }
 
+bool is_for_family(const Target *target) { return has_suffix(target->architecture, "f"); }
+
 static void add_code(Reader *reader, const char *architecture, const char *code) {
   const char *number = number_of(reader, architecture);
   Target *target = NULL;
@@ -32,6 +34,8 @@ static void add_code(Reader *reader, const char *architecture, const char *code)
     target = &arrlast(reader->targets);
   }
   number = number_of(reader, code);
+  // To nvcc, arch=compute_100f,code=sm_103 means sm_103f.
+  if (is_for_family(target) && !number[strspn(number, "0123456789")]) number = format("%sf", number);
   if (has_prefix(code, "compute_"))
     target->keeps_ptx = true;
   else if (!has_word(target->machines, number))

@@ -163,7 +163,10 @@ static void add_identity(Translation *translation, const Toolkit *toolkit) {
   ADD_WORDS(translation->flags[BOTH_SIDES], "-include", "nvcc_identity.h",
             format("-D__CUDACC_VER_MAJOR__=%u", toolkit->major),
             format("-D__CUDACC_VER_MINOR__=%u", toolkit->minor),
+            format("-D__CUDA_API_VER_MAJOR__=%u", toolkit->major),
+            format("-D__CUDA_API_VER_MINOR__=%u", toolkit->minor),
             format("-D__CUDACC_VER_BUILD__=%lu", build_number(toolkit)));
+  ADD_WORDS(translation->flags[DEVICE_SIDE], "-DCUDA_DOUBLE_MATH_FUNCTIONS");
 }
 
 Translation translate_nvcc_line(const NvccLine *line, const Toolchain *toolchain) {
@@ -193,11 +196,27 @@ Translation translate_nvcc_line(const NvccLine *line, const Toolchain *toolchain
   return translation;
 }
 
+// Clang's front end knows no families. Their code is that of the first member, and inline PTX.
+static const char *architecture_for_clang(const Target *target) {
+  return format("sm_%.*s", (int)strcspn(target->architecture, "f"), target->architecture);
+}
+
+// These came with CUDA 12.9. Clang has only the older __CUDA_ARCH_FEAT_SM90_ALL and its kin.
+static void add_feature_macros(Words *command, const Toolkit *toolkit, const Target *target) {
+  if (toolkit->major == 12 && toolkit->minor < 9) return;
+  long number = strtol(target->architecture, NULL, 10);
+  bool is_specific = has_suffix(target->architecture, "a");
+  if (is_specific) arrput(*command, format("-D__CUDA_ARCH_SPECIFIC__=%ld0", number));
+  if (is_specific || is_for_family(target))
+    arrput(*command, format("-D__CUDA_ARCH_FAMILY_SPECIFIC__=%ld0", number));
+}
+
 Words side_command(const Toolchain *toolchain, const Translation *translation, const Target *target) {
   Words command = clang_command(toolchain);
   ADD_WORDS(
       command, target ? "--cuda-device-only" : "--cuda-host-only",
-      format("--cuda-gpu-arch=sm_%s", (target ? target : &arrlast(translation->targets))->architecture));
+      format("--cuda-gpu-arch=%s", architecture_for_clang(target ? target : &arrlast(translation->targets))));
+  if (target) add_feature_macros(&command, &toolchain->toolkit, target);
   add_all(&command, translation->flags[BOTH_SIDES]);
   add_all(&command, translation->flags[target ? DEVICE_SIDE : HOST_SIDE]);
   ADD_WORDS(command, "-x", "cuda");
