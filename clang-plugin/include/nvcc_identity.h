@@ -21,6 +21,12 @@
 #define __CUDACC_EXTENDED_LAMBDA__ 1
 #include <functional>
 #endif
+// nvcc's host compiler also preprocesses the device code. Any earlier, this would change Clang's fdividef.
+#ifdef __GPUBOUNDS_HOST_FAST_MATH
+#define __FAST_MATH__ 1
+#undef __FINITE_MATH_ONLY__
+#define __FINITE_MATH_ONLY__ 1
+#endif
 // This asks the pass for nvcc's names of kernels.
 static const char __gpubounds_as_nvcc asm("__gpubounds_as_nvcc") __attribute__((used)) = 0;
 // Clang's lambdas are ordinary ones on both sides.

@@ -34,7 +34,8 @@ static bool has_split_bracket(const char *text, const char *shift) {
 
 bool may_need_respelling(Span text) {
   return strstr(text.start, "asm") || strstr(text.start, "unroll") || strstr(text.start, "__shared__") ||
-         has_split_bracket(text.start, "<<") || has_split_bracket(text.start, ">>") ||
+         strstr(text.start, "__assert_fail") || has_split_bracket(text.start, "<<") ||
+         has_split_bracket(text.start, ">>") ||
          strlen(text.start) < length_of(text); // The searches stop at a null.
 }
 
@@ -83,6 +84,17 @@ static void drop_device_beside_shared(const Span *tokens, size_t count, Edit **e
   for (const Span *at = tokens + 1; at + 1 < tokens + count; ++at)
     if (is(*at, "__device__") && (is(at[-1], "__shared__") || is(at[1], "__shared__")))
       add_edit(edits, at->start, length_of(*at), "          ");
+}
+
+// nvcc has one __assert_fail for both sides, which PyTorch declares again. Clang has one for each side, and
+// accepts only a repeat of the host's.
+static void drop_device_from_assert_fail(const Span *tokens, size_t count, Edit **edits) {
+  for (const Span *at = tokens + 1; at + 4 < tokens + count; ++at) {
+    if (!is(*at, "__device__") || !is(at[-1], "__host__")) continue;
+    const Span *type = is(at[1], "#") && is(at[2], "endif") ? at + 3 : at + 1;
+    if (is(*type, "void") && is(type[1], "__assert_fail"))
+      add_edit(edits, at->start, length_of(*at), "          ");
+  }
 }
 
 static bool is_unroll_pragma(const Span *at, const Span *end) {
@@ -146,6 +158,7 @@ char *respell(Span text, const Span *tokens, size_t count, size_t *length) {
   Edit *edits = NULL;
   join_launch_brackets(tokens, count, &edits);
   drop_device_beside_shared(tokens, count, &edits);
+  drop_device_from_assert_fail(tokens, count, &edits);
   for (const Span *at = tokens, *end = tokens + count; at < end; ++at) {
     if (is_asm(*at)) mend_assembly(at + 1, end, &edits);
     if (!is_unroll_pragma(at, end)) continue;

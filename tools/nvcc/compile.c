@@ -1,5 +1,6 @@
 #include "compile.h"
 
+#include "coverage.h"
 #include "registers.h"
 #include "support/files.h"
 #include "support/process.h"
@@ -256,12 +257,25 @@ static const char *compile_device_code(Job *job) {
   return fat_binary;
 }
 
+static void compile_with_coverage(const Job *job, Words host) {
+  // The object of a link is temporary, so its counts are named after the program, as GCC's are.
+  const char *program = in_output_folder(job->line, option_value(job->line, "output-file", "a"));
+  if (job->compilation->phase == LINK)
+    name_coverage_files(&host, format("%s-%s", program, without_extension(file_name_of(job->source))));
+  run_step(job, host);
+  Words *steps = steps_to_embed_coverage_library(&job->compilation->toolchain, job->output);
+  FOR_EACH(step, steps) run_step(job, *step);
+}
+
 static void compile_code(Job *job) {
   const char *fat_binary = compile_device_code(job);
   if (job->compilation->phase < OBJECT) return;
   Words host = clang_step(job, NULL, "-c", job->output);
   ADD_WORDS(host, "-Xclang", "-fcuda-include-gpubinary", "-Xclang", fat_binary);
-  run_step(job, host);
+  if (wants_coverage(job->translation))
+    compile_with_coverage(job, host);
+  else
+    run_step(job, host);
 }
 
 void compile_source(const Compilation *compilation, const char *source, const char *output) {

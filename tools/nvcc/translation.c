@@ -1,5 +1,7 @@
 #include "translation.h"
 
+#include "coverage.h"
+#include "host_flags.h"
 #include "support/files.h"
 #include "support/process.h"
 
@@ -37,23 +39,6 @@ static void apply_rows(Translation *translation, const OptionRow *first, const c
       translation->problem = format("cannot honour %s (-%s): %s", spelling, row->short_name, row->text);
   }
   if (!is_known) translation->problem = format("--%s does not take the value '%s'", first->name, value);
-}
-
-// nvcc's host compiler also preprocesses the device code, so both sides get the flags that are not about
-// code.
-static void add_host_compiler_flag(Translation *translation, const char *flag) {
-  static const char *const host_only[] = {
-      "-O",       "-g",        "-pg",        "-ffast-math", "-ffp-contract",
-      "-flto",    "-fprofile", "--coverage", "-fsanitize",  "-fstack-",
-      "-fcf-pro", "-funsafe",  "-ffinite",   "-fno-omit-",  "-fomit-"};
-  static const char *const for_the_link[] = {"-Wl,",    "-l",        "-L",      "-shared",
-                                             "-static", "-rdynamic", "-fuse-ld"};
-  Effect side = BOTH_SIDES;
-  for (size_t i = 0; i < sizeof for_the_link / sizeof *for_the_link; ++i)
-    if (has_prefix(flag, for_the_link[i])) return;
-  for (size_t i = 0; i < sizeof host_only / sizeof *host_only; ++i)
-    if (has_prefix(flag, host_only[i])) side = HOST_SIDE;
-  arrput(translation->flags[side], flag);
 }
 
 static void apply_unknown(Translation *translation, const NvccLine *line, const char *flag) {
@@ -188,6 +173,9 @@ Translation translate_nvcc_line(const NvccLine *line, const Toolchain *toolchain
   ADD_WORDS(translation.flags[HOST_SIDE], "-ffat-lto-objects");
   if (has_word(*both, "-fopenmp") && !openmp_library(toolchain))
     translation.problem = "-fopenmp needs Clang's OpenMP library. Install libomp-" CLANG_MAJOR_VERSION "-dev";
+  if (wants_coverage(&translation) && !coverage_library(toolchain))
+    translation.problem =
+        "coverage needs Clang's profile library. Install libclang-rt-" CLANG_MAJOR_VERSION "-dev";
   if (is_relocatable(line)) {
     // The objects of Clang's older driver are the ones that nvlink can read.
     ADD_WORDS(*both, "-fgpu-rdc", "--no-offload-new-driver", "-D__CUDACC_RDC__");
