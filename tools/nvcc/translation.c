@@ -1,5 +1,7 @@
 #include "translation.h"
 
+#include "coverage.h"
+#include "host_flags.h"
 #include "support/files.h"
 #include "support/process.h"
 
@@ -37,23 +39,6 @@ static void apply_rows(Translation *translation, const OptionRow *first, const c
       translation->problem = format("cannot honour %s (-%s): %s", spelling, row->short_name, row->text);
   }
   if (!is_known) translation->problem = format("--%s does not take the value '%s'", first->name, value);
-}
-
-// nvcc's host compiler also preprocesses the device code, so both sides get the flags that are not about
-// code.
-static void add_host_compiler_flag(Translation *translation, const char *flag) {
-  static const char *const host_only[] = {
-      "-O",       "-g",        "-pg",        "-ffast-math", "-ffp-contract",
-      "-flto",    "-fprofile", "--coverage", "-fsanitize",  "-fstack-",
-      "-fcf-pro", "-funsafe",  "-ffinite",   "-fno-omit-",  "-fomit-"};
-  static const char *const for_the_link[] = {"-Wl,",    "-l",        "-L",      "-shared",
-                                             "-static", "-rdynamic", "-fuse-ld"};
-  Effect side = BOTH_SIDES;
-  for (size_t i = 0; i < sizeof for_the_link / sizeof *for_the_link; ++i)
-    if (has_prefix(flag, for_the_link[i])) return;
-  for (size_t i = 0; i < sizeof host_only / sizeof *host_only; ++i)
-    if (has_prefix(flag, host_only[i])) side = HOST_SIDE;
-  arrput(translation->flags[side], flag);
 }
 
 static void apply_unknown(Translation *translation, const NvccLine *line, const char *flag) {
@@ -163,7 +148,10 @@ static void add_identity(Translation *translation, const Toolkit *toolkit) {
   ADD_WORDS(translation->flags[BOTH_SIDES], "-include", "nvcc_identity.h",
             format("-D__CUDACC_VER_MAJOR__=%u", toolkit->major),
             format("-D__CUDACC_VER_MINOR__=%u", toolkit->minor),
+            format("-D__CUDA_API_VER_MAJOR__=%u", toolkit->major),
+            format("-D__CUDA_API_VER_MINOR__=%u", toolkit->minor),
             format("-D__CUDACC_VER_BUILD__=%lu", build_number(toolkit)));
+  ADD_WORDS(translation->flags[DEVICE_SIDE], "-DCUDA_DOUBLE_MATH_FUNCTIONS");
 }
 
 Translation translate_nvcc_line(const NvccLine *line, const Toolchain *toolchain) {
@@ -185,6 +173,9 @@ Translation translate_nvcc_line(const NvccLine *line, const Toolchain *toolchain
   ADD_WORDS(translation.flags[HOST_SIDE], "-ffat-lto-objects");
   if (has_word(*both, "-fopenmp") && !openmp_library(toolchain))
     translation.problem = "-fopenmp needs Clang's OpenMP library. Install libomp-" CLANG_MAJOR_VERSION "-dev";
+  if (wants_coverage(&translation) && !coverage_library(toolchain))
+    translation.problem =
+        "coverage needs Clang's profile library. Install libclang-rt-" CLANG_MAJOR_VERSION "-dev";
   if (is_relocatable(line)) {
     // The objects of Clang's older driver are the ones that nvlink can read.
     ADD_WORDS(*both, "-fgpu-rdc", "--no-offload-new-driver", "-D__CUDACC_RDC__");
@@ -193,11 +184,27 @@ Translation translate_nvcc_line(const NvccLine *line, const Toolchain *toolchain
   return translation;
 }
 
+// Clang's front end knows no families. Their code is that of the first member, and inline PTX.
+static const char *architecture_for_clang(const Target *target) {
+  return format("sm_%.*s", (int)strcspn(target->architecture, "f"), target->architecture);
+}
+
+// These came with CUDA 12.9. Clang has only the older __CUDA_ARCH_FEAT_SM90_ALL and its kin.
+static void add_feature_macros(Words *command, const Toolkit *toolkit, const Target *target) {
+  if (toolkit->major == 12 && toolkit->minor < 9) return;
+  long number = strtol(target->architecture, NULL, 10);
+  bool is_specific = has_suffix(target->architecture, "a");
+  if (is_specific) arrput(*command, format("-D__CUDA_ARCH_SPECIFIC__=%ld0", number));
+  if (is_specific || is_for_family(target))
+    arrput(*command, format("-D__CUDA_ARCH_FAMILY_SPECIFIC__=%ld0", number));
+}
+
 Words side_command(const Toolchain *toolchain, const Translation *translation, const Target *target) {
   Words command = clang_command(toolchain);
   ADD_WORDS(
       command, target ? "--cuda-device-only" : "--cuda-host-only",
-      format("--cuda-gpu-arch=sm_%s", (target ? target : &arrlast(translation->targets))->architecture));
+      format("--cuda-gpu-arch=%s", architecture_for_clang(target ? target : &arrlast(translation->targets))));
+  if (target) add_feature_macros(&command, &toolchain->toolkit, target);
   add_all(&command, translation->flags[BOTH_SIDES]);
   add_all(&command, translation->flags[target ? DEVICE_SIDE : HOST_SIDE]);
   ADD_WORDS(command, "-x", "cuda");
