@@ -19,5 +19,5 @@ __global__ void kernel(int *p, int i) {
   listed(4);
   named_by_pattern(4);
   (table + 4)[0] = 1; // expected-warning {{[gpubounds-out-of-bounds]}}
-  asm volatile("{ .reg .pred on; setp.ne.s32 on, %1, 0; @on st.u32 [%0], 1; }" ::"l"(p), "r"(i)); // expected-remark {{access is not checked: the inline PTX decides}}
+  asm volatile("{ .reg .pred on; elect.sync _|on, -1; @on st.u32 [%0], %1; }" ::"l"(p), "r"(i)); // expected-remark {{access is not checked: the inline PTX decides}}
 }
