@@ -13,6 +13,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Scalar/DCE.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/LoopPassManager.h>
 #include <llvm/Transforms/Scalar/LoopUnrollPass.h>
@@ -206,7 +207,7 @@ void shim_unroll_fully(Simplifier *simplifier, LLVMValueRef function) {
 }
 
 void shim_simplify(Simplifier *simplifier, LLVMValueRef function) {
-  run_passes(simplifier, function, llvm::SROAPass(llvm::SROAOptions::ModifyCFG), llvm::EarlyCSEPass(),
+  run_passes(simplifier, function, llvm::DCEPass(), llvm::SROAPass(llvm::SROAOptions::ModifyCFG), llvm::EarlyCSEPass(),
              llvm::SimplifyCFGPass());
 }
 
