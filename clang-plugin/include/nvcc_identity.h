@@ -12,7 +12,9 @@
 
 // Programs tell Clang's CUDA by this, and then go without features: CUTLASS drops __grid_constant__ and all
 // of Blackwell. __clang__ stays, as under nvcc with Clang for the host, since the C++ library needs it.
+#ifndef GPUBOUNDS_SHOW_CLANG
 #undef __CUDA__
+#endif
 #define __NVCC__ 1
 #define __NVCC_DIAG_PRAGMA_SUPPORT__ 1
 #define __CUDACC_DEVICE_ATOMIC_BUILTINS__ 1

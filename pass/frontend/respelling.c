@@ -32,10 +32,16 @@ static bool has_split_bracket(const char *text, const char *shift) {
   return false;
 }
 
+// Eigen's and PyTorch's code for nvcc relies on its front end, which checks less, and their code for Clang
+// does the same work.
+static bool must_see_clang(Span text) {
+  return (strstr(text.start, "__CUDA__") || strstr(text.start, "__NVCC__")) &&
+         (strstr(text.start, "file is part of Eigen") || strstr(text.start, "namespace c10"));
+}
+
 bool may_need_respelling(Span text) {
   return strstr(text.start, "asm") || strstr(text.start, "unroll") || strstr(text.start, "__shared__") ||
-         strstr(text.start, "__assert_fail") || has_split_bracket(text.start, "<<") ||
-         has_split_bracket(text.start, ">>") ||
+         must_see_clang(text) || has_split_bracket(text.start, "<<") || has_split_bracket(text.start, ">>") ||
          strlen(text.start) < length_of(text); // The searches stop at a null.
 }
 
@@ -86,14 +92,11 @@ static void drop_device_beside_shared(const Span *tokens, size_t count, Edit **e
       add_edit(edits, at->start, length_of(*at), "          ");
 }
 
-// nvcc has one __assert_fail for both sides, which PyTorch declares again. Clang has one for each side, and
-// accepts only a repeat of the host's.
-static void drop_device_from_assert_fail(const Span *tokens, size_t count, Edit **edits) {
-  for (const Span *at = tokens + 1; at + 4 < tokens + count; ++at) {
-    if (!is(*at, "__device__") || !is(at[-1], "__host__")) continue;
-    const Span *type = is(at[1], "#") && is(at[2], "endif") ? at + 3 : at + 1;
-    if (is(*type, "void") && is(type[1], "__assert_fail"))
-      add_edit(edits, at->start, length_of(*at), "          ");
+// Undoes nvcc_identity.h for one file.
+static void show_clang(const Span *tokens, size_t count, Edit **edits) {
+  for (const Span *at = tokens; at < tokens + count; ++at) {
+    if (is(*at, "__CUDA__")) add_edit(edits, at->start, length_of(*at), "__clang__");
+    if (is(*at, "__NVCC__")) add_edit(edits, at->start, length_of(*at), "__NO_NVCC__");
   }
 }
 
@@ -158,7 +161,7 @@ char *respell(Span text, const Span *tokens, size_t count, size_t *length) {
   Edit *edits = NULL;
   join_launch_brackets(tokens, count, &edits);
   drop_device_beside_shared(tokens, count, &edits);
-  drop_device_from_assert_fail(tokens, count, &edits);
+  if (must_see_clang(text)) show_clang(tokens, count, &edits);
   for (const Span *at = tokens, *end = tokens + count; at < end; ++at) {
     if (is_asm(*at)) mend_assembly(at + 1, end, &edits);
     if (!is_unroll_pragma(at, end)) continue;

@@ -1,6 +1,6 @@
-// Turns nvcc's spellings into Clang's: `<< < >> >` around a launch, `__device__ __shared__`, one
-// `__assert_fail` for both sides, `#pragma unroll` before no loop or as a macro's body, and in inline PTX a
-// lone % before a register's name or no comma between operands. Lines keep their numbers.
+// Turns nvcc's spellings into Clang's: `<< < >> >` around a launch, `__device__ __shared__`, `#pragma unroll`
+// before no loop or as a macro's body, and in inline PTX a lone % before a register's name or no comma
+// between operands. It also sends Eigen and PyTorch down their branches for Clang. Lines keep their numbers.
 #pragma once
 
 #include <stdbool.h>

@@ -15,14 +15,6 @@
 #include <cuda.h>
 #include <thrust/complex.h>
 
-// As PyTorch does, to keep its assertions under NDEBUG.
-extern "C" {
-#if defined(__CUDA_ARCH__) && !(defined(__clang__) && defined(__CUDA__))
-__host__ __device__
-#endif
-    void __assert_fail(const char *, const char *, unsigned, const char *) noexcept __attribute__((noreturn));
-}
-
 extern "C" __global__ void prefetch(GRID_CONSTANT const CUtensorMap map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map));
 }
@@ -38,5 +30,3 @@ extern "C" __global__ void rolled() {
 }
 
 extern "C" __global__ void root(thrust::complex<float> *value) { *value = thrust::sqrt(*value); }
-
-extern "C" __global__ void fail() { __assert_fail("false", __FILE__, __LINE__, __func__); }
