@@ -132,7 +132,7 @@ static FILE *open_output(const char *path) {
 }
 
 static void close_output(FILE *file, const char *path) {
-  if (file == stdout ? fflush(file) : fclose(file)) err(EXIT_FAILURE, "cannot write %s", path);
+  if (strcmp(path, "-") ? fclose(file) : fflush(file)) err(EXIT_FAILURE, "cannot write %s", path);
 }
 
 // Each side may include headers that the other does not, so the file has a rule from each.
@@ -152,7 +152,7 @@ static void write_dependencies(const Job *job) {
     previous = rule;
   }
   close_output(file, path);
-}
+} // NOLINT(clang-analyzer-unix.Stream): it is closed, or is stdout.
 
 static Words clang_step(Job *job, const Target *target, const char *action, const char *output) {
   Words command = side_command(&job->compilation->toolchain, job->translation, target);

@@ -39,13 +39,14 @@ static const char *const reporting_features[] = {
     "caret-diagnostics",     "color-diagnostics", "debug-prefix-map", "diagnostics-", "error-limit",
     "macro-backtrace-limit", "message-length",    "plugin",           "show-",        NULL};
 
-// The macros that host flags give to device code. Clang keeps -fopenmp from the device by itself.
+// The macros that host flags give to device code. Clang keeps -fopenmp from the device by itself. The
+// version is GCC's: with a later one, omp.h would need its pragmas.
 static const struct {
   const char *flag, *macro;
 } device_macros[] = {{"-ffast-math", "-D__GPUBOUNDS_HOST_FAST_MATH"},
                      {"-Ofast", "-D__GPUBOUNDS_HOST_FAST_MATH"},
                      {"-fno-fast-math", "-U__GPUBOUNDS_HOST_FAST_MATH"},
-                     {"-fopenmp", "-D_OPENMP=202011"},
+                     {"-fopenmp", "-D_OPENMP=201511"},
                      {"-fno-openmp", "-U_OPENMP"}};
 
 static bool has_any_prefix(const char *text, const char *const *prefixes) {
