@@ -207,8 +207,8 @@ void shim_unroll_fully(Simplifier *simplifier, LLVMValueRef function) {
 }
 
 void shim_simplify(Simplifier *simplifier, LLVMValueRef function) {
-  run_passes(simplifier, function, llvm::DCEPass(), llvm::SROAPass(llvm::SROAOptions::ModifyCFG), llvm::EarlyCSEPass(),
-             llvm::SimplifyCFGPass());
+  run_passes(simplifier, function, llvm::DCEPass(), llvm::SROAPass(llvm::SROAOptions::ModifyCFG),
+             llvm::EarlyCSEPass(), llvm::SimplifyCFGPass());
 }
 
 void shim_drop_fragment_declarations(LLVMValueRef function) {

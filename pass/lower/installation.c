@@ -69,14 +69,22 @@ void drop_register_hints(Form *form) {
   }
 }
 
-static size_t count_loaded_roots(Form *form) {
-  Memo loaded = NULL;
+// A loop over an array of pointers needs its registers to overlap the lookups.
+static bool is_in_each_iteration(Form *form, Value root) {
+  Value array = LLVMIsALoadInst(root) ? single_root(form->roots, operand(root, 0)) : NULL;
+  return array && root_kind(form->roots, array) == ROOT_ARGUMENT &&
+         shim_loop_of(form->roots->flow, block_of(root));
+}
+
+static bool has_one_light_lookup(Form *form) {
+  Value loaded = NULL;
   FOR_EACH(access, form->accesses)
-    FOR_EACH(root, all_roots(form->roots, access->marker))
-      if (root_kind(form->roots, *root) == ROOT_LOADED) memo_add(&loaded, KEY(*root));
-  size_t count = hmlenu(loaded);
-  hmfree(loaded);
-  return count;
+    FOR_EACH(root, all_roots(form->roots, access->marker)) {
+      if (root_kind(form->roots, *root) != ROOT_LOADED) continue;
+      if (loaded && loaded != *root) return false;
+      loaded = *root;
+    }
+  return loaded && !is_in_each_iteration(form, loaded);
 }
 
 // ptxas cannot tell that the calls behind a lookup are rare, and would rather run fewer threads than spill
@@ -84,7 +92,7 @@ static size_t count_loaded_roots(Form *form) {
 void keep_full_occupancy(Form *twin) {
   enum { TINY_KERNEL_SIZE = 64 }; // In instructions.
   Value kernel = twin->function;
-  if (instruction_count(kernel) <= TINY_KERNEL_SIZE && count_loaded_roots(twin) == 1 &&
+  if (instruction_count(kernel) <= TINY_KERNEL_SIZE && has_one_light_lookup(twin) &&
       !twin->unit->compiler->is_relocatable && !calls_other_functions(kernel) &&
       !has_text_attribute(kernel, "nvvm.maxnreg") && !has_text_attribute(kernel, "nvvm.maxntid"))
     set_text_attribute(kernel, "nvvm.maxnreg", "32");

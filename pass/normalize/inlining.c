@@ -95,9 +95,7 @@ void copy_changed_parameters(Unit *unit, Value kernel) {
   for (Value parameter = LLVMGetFirstParam(kernel); parameter; parameter = LLVMGetNextParam(parameter)) {
     Type type = by_value_type(parameter);
     unsigned index = parameter_index(parameter) + 1;
-    if (!type || is_only_read(parameter)) continue;
-    if (LLVMGetStringAttributeAtIndex(kernel, index, "nvvm.grid_constant", sizeof "nvvm.grid_constant" - 1))
-      continue;
+    if (!type || is_constant_parameter(parameter)) continue;
     LLVMAttributeRef declared = attribute_at(kernel, index, "align");
     unsigned alignment = declared ? LLVMGetEnumAttributeValue(declared) : 1;
     Value copy = build_variable(kernel, type);

@@ -140,3 +140,10 @@ bool is_only_read(Value pointer) {
   }
   return true;
 }
+
+bool is_constant_parameter(Value parameter) {
+  static const char key[] = "nvvm.grid_constant";
+  return LLVMGetStringAttributeAtIndex(LLVMGetParamParent(parameter), parameter_index(parameter) + 1, key,
+                                       sizeof key - 1) ||
+         is_only_read(parameter);
+}

@@ -33,8 +33,9 @@ void align_variable(Value root, uint32_t alignment);
 // Whether the scope of an alloca can have ended when `instruction` runs.
 bool may_be_out_of_scope(Value root, Value instruction);
 
-// Whether nothing can change the contents of a by-value parameter.
 bool is_only_read(Value pointer);
+// Whether nothing can change the contents of a by-value parameter.
+bool is_constant_parameter(Value parameter);
 
 // Whether `value` is a load that is not yet known to be safe.
 bool is_marked_read(Value value);

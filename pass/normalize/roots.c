@@ -106,7 +106,7 @@ Value *roots_of(Value pointer) {
 static bool is_unchanged_parameter(Roots *roots, Value value) {
   if (!by_value_type(value)) return false;
   if (!memo_has(&roots->unchanged, KEY(value)))
-    memo_set_number(&roots->unchanged, KEY(value), is_only_read(value));
+    memo_set_number(&roots->unchanged, KEY(value), is_constant_parameter(value));
   return memo_number(&roots->unchanged, KEY(value));
 }
 

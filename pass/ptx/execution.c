@@ -94,6 +94,7 @@ static Value read_name(Execution *execution, PtxText name) {
     return end + (*end == 'U') == name.end ? word(unit, number) : NULL;
   }
   Value value = *place_of(execution, name);
+  if (value && LLVMIsUndef(value)) return NULL;
   Value variable =
       value ? NULL : LLVMGetNamedGlobalWithLength(unit->module, name.start, name.end - name.start);
   return variable ? as_integer(unit, variable) : value;
@@ -258,11 +259,11 @@ static void assign(Execution *execution, const PtxStatement *statement) {
   PtxText rest = statement->operands ? *statement->operands : (PtxText){0};
   PtxText name = ptx_next_token(&rest);
   Value value = condition && !ptx_is_empty(name) && ptx_is_empty(rest) ? compute(execution, statement) : NULL;
-  if (value && condition != LLVMConstAllOnes(execution->unit->i1)) {
-    Value old = *place_of(execution, name);
+  Value old = value ? *place_of(execution, name) : NULL;
+  // Where a register's first assignment does not run, it may hold anything.
+  if (value && condition != LLVMConstAllOnes(execution->unit->i1) && !(old && LLVMIsUndef(old)))
     value =
         old && LLVMTypeOf(old) == LLVMTypeOf(value) ? choose(execution->unit, condition, value, old) : NULL;
-  }
   forget_results(execution, statement);
   if (value) *place_of(execution, name) = value;
   execution->is_exact &= value != NULL;
@@ -332,7 +333,8 @@ void execute(Execution *execution, const PtxStatement *statement) {
     break;
   case PTX_DIRECTIVE:
     FOR_EACH(name, statement->operands)
-      arrput(execution->registers, ((PtxRegister){*name, NULL, execution->depth}));
+      arrput(execution->registers,
+             ((PtxRegister){*name, LLVMGetUndef(execution->unit->i1), execution->depth}));
     break;
   case PTX_LABEL: enter_label(execution, statement); break;
   case PTX_INSTRUCTION: (leaves(statement) ? take_branch : assign)(execution, statement); break;

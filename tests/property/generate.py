@@ -215,8 +215,10 @@ class Kernel:
 
     def phases(self) -> None:
         """Blocks between barriers, which every thread reaches unless it has ended."""
-        head = self.rng.choice(["", "for (int round = 0; round < 2; ++round)", "for (int round = 0; round < (m & 3); ++round)"])
-        self.lines.append(f"SHARED long mail[THREADS]; for (int k = t; k < THREADS; k += REGISTER(ntid_x)) mail[k] = 0; {head} {{")
+        loops = [f"for (int round = 0; round < {count}; ++round)" for count in ("2", "(m & 3)")]
+        self.lines.append("SHARED long mail[THREADS];")
+        self.lines.append("for (int k = t; k < THREADS; k += REGISTER(ntid_x)) mail[k] = 0;")
+        self.lines.append(self.rng.choice(["", *loops]) + " {")
         for _ in range(self.rng.randint(1, 3)):
             self.block(self.rng.randint(0, 2))
             self.lines.append("BARRIER;")

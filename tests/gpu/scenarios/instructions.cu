@@ -33,7 +33,9 @@ SCENARIO(predicated_load) {
 __global__ void store_unless(int *out, const int *skips) {
   asm volatile("{ .reg .pred p; .reg .b64 a; setp.ne.s32 p, %2, 0; @p bra END;\n" // BUG: out-of-bounds
                "  mad.wide.u32 a, %1, 4, %0; { .reg .b64 a; mov.b64 a, 0; } /* st.u32 [0], 0; */ st.u32 [a], 7;\n"
-               "END: }" ::"l"(out), "r"(threadIdx.x), "r"(skips[threadIdx.x]) : "memory");
+               "END: }" ::"l"(out),
+               "r"(threadIdx.x), "r"(skips[threadIdx.x])
+               : "memory");
 }
 SCENARIO(branch_and_scoped_registers) {
   Buffer<int> out(2), skips({0, 1, fixed, 1});
@@ -61,7 +63,9 @@ __global__ void other_spaces(int *out, const int *at) {
   asm("{ .reg .u64 t; cvta.to.shared.u64 t, %1; cvt.u32.u64 %0, t; }" : "=r"(address) : "l"(tile + *at));
   asm volatile("st.shared.u32 [%0], 5;" ::"r"(address) : "memory"); // BUG: out-of-bounds
   asm volatile("{ .reg .u64 t; cvta.to.local.u64 t, %1; ld.local.u32 %0, [t]; }" // BUG: out-of-bounds
-               : "=r"(x) : "l"(own + *at) : "memory");
+               : "=r"(x)
+               : "l"(own + *at)
+               : "memory");
   asm volatile("red.global.add.u32 [%0], %1;" ::"l"(out + *at), "r"(x + tile[1]) : "memory"); // BUG: out-of-bounds
 }
 SCENARIO(state_spaces) {
@@ -77,7 +81,9 @@ __global__ void load_matrix(unsigned *out, const int *first) {
   __syncwarp();
   unsigned x = 0;
   asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" // BUG: out-of-bounds
-               : "=r"(x) : "r"(SHARED(rows + *first + threadIdx.x)) : "memory");
+               : "=r"(x)
+               : "r"(SHARED(rows + *first + threadIdx.x))
+               : "memory");
   out[threadIdx.x] = x;
 }
 SCENARIO(matrix_load) {
@@ -92,7 +98,8 @@ __global__ void store_matrices(unsigned *out, const int *first) {
 #pragma unroll
   for (int i = 0; i < 2; ++i)
     HOPPER("stmatrix.sync.aligned.m8n8.x1.shared.b16 [%0], {%1};" // BUG: out-of-bounds
-           ::"r"(SHARED(&rows[*first + threadIdx.x] + 8 * i)), "r"(threadIdx.x) : "memory");
+           ::"r"(SHARED(&rows[*first + threadIdx.x] + 8 * i)),
+           "r"(threadIdx.x) : "memory");
   __syncwarp();
   *out = rows[9].x;
 }
@@ -121,7 +128,8 @@ SCENARIO(barrier_objects) {
 __global__ void copy_or_fill(int4 *out, const int4 *in, int n) {
   __shared__ int4 tile[2];
   HOPPER("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3; cp.async.wait_all;" // BUG: out-of-bounds
-         ::"r"(SHARED(tile + threadIdx.x)), "l"(in + threadIdx.x), "r"(threadIdx.x < n ? 16 : 0), "l"(0x12F0000000000000UL) : "memory");
+         ::"r"(SHARED(tile + threadIdx.x)),
+         "l"(in + threadIdx.x), "r"(threadIdx.x < n ? 16 : 0), "l"(0x12F0000000000000UL) : "memory");
   out[threadIdx.x] = tile[threadIdx.x];
 }
 SCENARIO(copy_with_source_size) {
@@ -132,11 +140,13 @@ SCENARIO(copy_with_source_size) {
 }
 
 __device__ void expect_bytes(long *barrier, int bytes) {
-  HOPPER("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async; mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;"
-         ::"r"(SHARED(barrier)), "r"(bytes) : "memory");
+  HOPPER("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async; mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(
+             SHARED(barrier)),
+         "r"(bytes) : "memory");
 }
 __device__ void wait_for(long *barrier) {
-  HOPPER("{ .reg .pred p; L: mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra L; }" ::"r"(SHARED(barrier)) : "memory");
+  HOPPER("{ .reg .pred p; L: mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra L; }" ::"r"(
+      SHARED(barrier)) : "memory");
 }
 
 // The dropped copy must not leave the thread waiting.
@@ -145,10 +155,12 @@ __global__ void copy_in_bulk(int *out, const int *in, int bytes, int skew) {
   __shared__ long barrier;
   expect_bytes(&barrier, bytes);
   HOPPER("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" // BUG: out-of-bounds
-         ::"r"(SHARED(tile)), "l"(in), "r"(bytes), "r"(SHARED(&barrier)) : "memory");
+         ::"r"(SHARED(tile)),
+         "l"(in), "r"(bytes), "r"(SHARED(&barrier)) : "memory");
   wait_for(&barrier);
   HOPPER("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%0], [%1], 16;" // BUG: misaligned
-         "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::"l"(out + skew), "r"(SHARED(tile)) : "memory");
+         "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::"l"(out + skew),
+         "r"(SHARED(tile)) : "memory");
 }
 SCENARIO(bulk_copies) {
   require_hopper();
@@ -161,15 +173,15 @@ __global__ void __cluster_dims__(2, 1, 1) send_to_neighbour(int *out, const int 
   __shared__ int mail[2];
   __shared__ long barrier;
   expect_bytes(&barrier, *at < 2 ? 4 : 0);
-  HOPPER("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+  HOPPER("barrier.cluster.arrive; barrier.cluster.wait;" :: : "memory");
   unsigned there = 0;
   HOPPER("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(there) : "r"(SHARED(mail)), "r"(blockIdx.x ^ 1));
   HOPPER("{ .reg .b32 b; mapa.shared::cluster.u32 b, %1, %2;" // BUG: out-of-bounds
-         "st.async.shared::cluster.mbarrier::complete_tx::bytes.u32 [%0], %2, [b]; }"
-         ::"r"(there + 4 * *at), "r"(SHARED(&barrier)), "r"(blockIdx.x ^ 1) : "memory");
+         "st.async.shared::cluster.mbarrier::complete_tx::bytes.u32 [%0], %2, [b]; }" ::"r"(there + 4 * *at),
+         "r"(SHARED(&barrier)), "r"(blockIdx.x ^ 1) : "memory");
   wait_for(&barrier);
   out[blockIdx.x] = mail[1];
-  HOPPER("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+  HOPPER("barrier.cluster.arrive; barrier.cluster.wait;" :: : "memory");
 }
 SCENARIO(store_into_cluster) {
   require_hopper();
@@ -184,16 +196,19 @@ static CUtensorMap map_of(int *rows, uint64_t count) {
   CUtensorMap map;
   const cuuint64_t extents[] = {COLUMNS, count}, strides[] = {COLUMNS * sizeof(int)};
   const cuuint32_t box[] = {COLUMNS, BOX_ROWS}, steps[] = {1, 1};
-  REQUIRE(!cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_INT32, 2, rows, extents, strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-                                  CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
+  REQUIRE(!cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_INT32, 2, rows, extents, strides, box, steps,
+                                  CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE,
+                                  CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
   return map;
 }
 
 __global__ void store_box(const __grid_constant__ CUtensorMap map, int row) {
   __shared__ alignas(128) int box[BOX_ROWS * COLUMNS];
   box[0] = 7;
-  HOPPER("fence.proxy.async; cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, %1}], [%2];" // BUG: out-of-bounds
-         "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::"l"(&map), "r"(row), "r"(SHARED(box)) : "memory");
+  HOPPER(
+      "fence.proxy.async; cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, %1}], [%2];" // BUG: out-of-bounds
+      "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::"l"(&map),
+      "r"(row), "r"(SHARED(box)) : "memory");
 }
 // A map that is larger than its block is legal, as long as it is not used there.
 SCENARIO(tensor_map_beyond_block) {
@@ -208,8 +223,10 @@ __global__ void load_box(int *out, const CUtensorMap *map) {
   __shared__ alignas(128) int box[BOX_ROWS * COLUMNS];
   __shared__ long barrier;
   expect_bytes(&barrier, sizeof box);
-  HOPPER("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {0, -1}], [%2];" // BUG: use-after-free
-         ::"r"(SHARED(box)), "l"(map), "r"(SHARED(&barrier)) : "memory");
+  HOPPER(
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {0, -1}], [%2];" // BUG: use-after-free
+      ::"r"(SHARED(box)),
+      "l"(map), "r"(SHARED(&barrier)) : "memory");
   wait_for(&barrier);
   *out = box[COLUMNS];
 }
@@ -233,7 +250,9 @@ static cudaTextureObject_t texture_of(int *texels, size_t count) {
   return texture;
 }
 
-__global__ void fetch(int *out, cudaTextureObject_t texture, int i) { *out = tex1Dfetch<int>(texture, i); } // BUG: out-of-bounds
+__global__ void fetch(int *out, cudaTextureObject_t texture, int i) {
+  *out = tex1Dfetch<int>(texture, i);
+} // BUG: out-of-bounds
 // The second texture gets the handle of the first, and a fetch beyond its own size is legal.
 SCENARIO(texture_beyond_block) {
   Buffer<int> out(1), texels({1, 2}), more({1, 2, 3});
