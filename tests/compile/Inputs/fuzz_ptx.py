@@ -2,7 +2,8 @@
 
 import random
 
-PARTS = """{ } ; , : @ ! [ ] ( ) + - * | // /* */ \\n \\" %% %= $ 0x10 99999999999999999999 1.5 %0 %1 %2 %3 p a L _ .reg .pred .v4 .b64 bra""".split()
+PARTS = """{ } ; , : @ ! [ ] ( ) + - * | // /* */ \\n \\" %% %= $
+0x10 99999999999999999999 1.5 %0 %1 %2 %3 p a L _ .reg .pred .v4 .b64 bra""".split()
 STATEMENTS = [
     "{ .reg .pred p, q; .reg .b64 a<2>;",
     "}",
@@ -30,6 +31,7 @@ for number in range(400):
     words = " ".join(rng.choices(STATEMENTS, k=rng.randint(1, 8))).split()
     for _ in range(rng.choice([0, 1, 2, 8])):
         at = rng.randrange(len(words) + 1)
-        words[at : at + rng.randint(0, 1)] = [rng.choice(PARTS)] * rng.choice([0, 1, 1, 1, 50])
+        end = at + rng.randint(0, 1)
+        words[at:end] = [rng.choice(PARTS)] * rng.choice([0, 1, 1, 1, 50])
     print(f"__global__ void k{number}(int *p, int i) {{ int x = i, y;")
     print(f'asm volatile("{" ".join(words)}" : "+r"(x), "=r"(y) : "l"(p + i), "r"(p[i]) : "memory"); *p = x + y; }}')

@@ -1,5 +1,5 @@
 // nvcc reads this with _OPENMP on both sides.
-#ifdef _OPENMP
+#if defined(_OPENMP) || !defined(__NVCC__)
 #include <omp.h>
 #endif
 #include <algorithm>
