@@ -3,15 +3,16 @@
 // RUN: FileCheck %s < %t.ptx
 // RUN: %device -O3 -w %s -o /dev/null 2>&1 | not grep warning
 
-extern "C" __global__ void unknown(int *p, long descriptor) {
-  asm volatile(
-      "{ .reg .pred q; .reg .b32 x; ld.u32 x, [%0]; setp.eq.s32 q, x, 0; @q st.u32 [%0+4], 1; }" ::"l"(
-          p)); // expected-warning {{decides by itself}}
-  asm volatile(
-      "{ .reg .b64 a; ld.u64 a, [%0]; st.u32 [a], 1; }" ::"l"(p)); // expected-warning {{computed inside}}
-  asm volatile("{ .reg .b64 a; .reg .pred q; mov.b64 a, %0; L: st.u32 [a], 1; add.s64 a, a, 4; setp.lt.u64 "
-               "q, a, %1; @q bra L; }" ::"l"(p),
-               "l"(descriptor)); // expected-warning {{computed inside}}
+extern "C" __global__ void unknown(int *p, int *end) {
+  // expected-warning@+1 {{decides by itself}}
+  asm volatile("{ .reg .pred q; .reg .b32 x; ld.u32 x, [%0]; setp.eq.s32 q, x, 0;"
+               "@q st.u32 [%0+4], 1; }" ::"l"(p));
+  // expected-warning@+1 {{computed inside}}
+  asm volatile("{ .reg .b64 a; ld.u64 a, [%0]; st.u32 [a], 1; }" ::"l"(p));
+  // expected-warning@+1 {{computed inside}}
+  asm volatile("{ .reg .b64 a; .reg .pred q; mov.b64 a, %0; L: st.u32 [a], 1;"
+               "add.s64 a, a, 4; setp.lt.u64 q, a, %1; @q bra L; }" ::"l"(p),
+               "l"(end));
   asm volatile("prefetch.global.L2 [%0]; // ld.u32 x, [y];" ::"l"(p - 100));
 }
 

@@ -19,6 +19,9 @@ extern "C" __global__ void product(float *c, const float *a, const float *b, int
 }
 
 // A twin that keeps a check must still fit 32 registers, which full occupancy needs.
+// It writes its record without a call.
+// RUN: sed -n '/entry gather__gpubounds_twin(/,/^}/p' %t.checked.ptx > %t.gather
+// RUN: grep -q st.volatile.global %t.gather && not grep call %t.gather
 // GATHER: Compiling entry function 'gather__gpubounds_twin'
 // GATHER: Used {{[12][0-9]|3[0-2]}} registers
 // GATHER-SAME: used 0 barriers
@@ -36,9 +39,9 @@ extern "C" __global__ void walk(Link *link) {
   for (; link; link = link->next) ++link->value;
 }
 
-// Neither a call nor an exit moves the points where a warp reconverges.
+// No exit moves the points where a warp reconverges.
 // RUN: sed -n '/entry meet__gpubounds_twin(/,/^}/p' %t.checked.ptx > %t.meet
-// RUN: grep -q st.volatile.global %t.meet && not grep -E 'exit;|call' %t.meet
+// RUN: grep -q __gpubounds_record %t.meet && not grep 'exit;' %t.meet
 extern "C" __global__ void meet(int *next) {
   for (int at = int(threadIdx.x); at; at = next[at]) next[0] = at;
   __syncthreads();

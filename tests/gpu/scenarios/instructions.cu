@@ -205,10 +205,10 @@ static CUtensorMap map_of(int *rows, uint64_t count) {
 __global__ void store_box(const __grid_constant__ CUtensorMap map, int row) {
   __shared__ alignas(128) int box[BOX_ROWS * COLUMNS];
   box[0] = 7;
-  HOPPER(
-      "fence.proxy.async; cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, %1}], [%2];" // BUG: out-of-bounds
-      "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::"l"(&map),
-      "r"(row), "r"(SHARED(box)) : "memory");
+  HOPPER("fence.proxy.async; cp.async.bulk.tensor.2d.global.shared::cta.bulk_group" // BUG: out-of-bounds
+         " [%0, {0, %1}], [%2];"
+         "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::"l"(&map),
+         "r"(row), "r"(SHARED(box)) : "memory");
 }
 // A map that is larger than its block is legal, as long as it is not used there.
 SCENARIO(tensor_map_beyond_block) {
@@ -223,10 +223,9 @@ __global__ void load_box(int *out, const CUtensorMap *map) {
   __shared__ alignas(128) int box[BOX_ROWS * COLUMNS];
   __shared__ long barrier;
   expect_bytes(&barrier, sizeof box);
-  HOPPER(
-      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {0, -1}], [%2];" // BUG: use-after-free
-      ::"r"(SHARED(box)),
-      "l"(map), "r"(SHARED(&barrier)) : "memory");
+  HOPPER("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes" // BUG: use-after-free
+         " [%0], [%1, {0, -1}], [%2];" ::"r"(SHARED(box)),
+         "l"(map), "r"(SHARED(&barrier)) : "memory");
   wait_for(&barrier);
   *out = box[COLUMNS];
 }
@@ -251,8 +250,8 @@ static cudaTextureObject_t texture_of(int *texels, size_t count) {
 }
 
 __global__ void fetch(int *out, cudaTextureObject_t texture, int i) {
-  *out = tex1Dfetch<int>(texture, i);
-} // BUG: out-of-bounds
+  *out = tex1Dfetch<int>(texture, i); // BUG: out-of-bounds
+}
 // The second texture gets the handle of the first, and a fetch beyond its own size is legal.
 SCENARIO(texture_beyond_block) {
   Buffer<int> out(1), texels({1, 2}), more({1, 2, 3});
