@@ -22,7 +22,7 @@ extern "C" __global__ void unknown(int *p, int *end) {
 // CHECK-LABEL: .entry specialised__gpubounds_twin(
 // CHECK: setmaxnreg.dec
 extern "C" __global__ __attribute__((launch_bounds(384, 1))) void specialised(float *out, const int *at) {
-  if (threadIdx.x < 128)
+  if (threadIdx.x < 128) // NOLINT(bugprone-branch-clone): the linter does not compare assembly.
     asm volatile("setmaxnreg.dec.sync.aligned.u32 24;");
   else
     asm volatile("setmaxnreg.inc.sync.aligned.u32 240;");
