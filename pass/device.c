@@ -4,6 +4,7 @@
 #include "ir/bitcode.h"
 #include "lower/debug_atomics.h"
 #include "normalize/accesses.h"
+#include "normalize/call_promotion.h"
 #include "normalize/calls.h"
 #include "pipeline.h"
 
@@ -76,6 +77,8 @@ static void flatten_functions(Device *device) {
     FOR_EACH(callee, callees) (*callee)->is_called = true;
     arrfree(callees);
   }
+  FOR_EACH(flat, device->copies.all)
+    if ((*flat)->is_entry_point || (*flat)->is_called) promote_indirect_calls(&device->copies, (*flat)->copy);
   FOR_EACH(function, originals) remove_all_markers(*function);
   arrfree(originals);
 }

@@ -9,6 +9,7 @@
 #include "lower/enforcement.h"
 #include "lower/flush_points.h"
 #include "lower/installation.h"
+#include "lower/lifetimes.h"
 #include "lower/region_copies.h"
 #include "lower/rolling.h"
 #include "lower/scope.h"
@@ -109,6 +110,7 @@ static const Step steps[] = {
     {"create-forms", .on_subject = create_forms},
     {"cap-registers", TWINS | OPTIONAL, .on_form = keep_full_occupancy},
     {"find-escapes", .on_form = find_escaped_variables},
+    {"check-lifetimes", .on_form = check_lifetimes},
     {"version-loops", TWINS | OPTIONAL, .on_form = version_loops},
     {"speculate", TWINS | OPTIONAL, .on_form = choose_speculative_loops},
     {"speculate-twice", TWINS | OPTIONAL, .on_form = allow_second_speculation},
@@ -121,6 +123,7 @@ static const Step steps[] = {
     {"track-heap", .on_form = track_heap_calls},
     {"link-calls", .on_subject = link_calls},
     {"fill-scope", .on_form = finish_scope},
+    {"extend-lifetimes", .on_form = extend_lifetimes},
     {"copy-regions", TWINS, .on_form = copy_regions},
     {"defer-records", TWINS | OPTIONAL, .on_form = defer_records},
     {"record", TWINS, .on_form = record_at_once},

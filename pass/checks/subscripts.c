@@ -7,8 +7,7 @@ enum { STEP_LIMIT = 32 };
 static bool checks_only_object(const Access *access) {
   FOR_CHECKS(check, access)
   if ((check->stage == DECIDED_ON_DEVICE) != (check == &access->object)) return false;
-  return access->object.root && !access->may_be_out_of_scope &&
-         address_space(access->marker) != ADDRESS_SPACE_SHARED;
+  return access->object.root && address_space(access->marker) != ADDRESS_SPACE_SHARED;
 }
 
 // Whether the access is `offset` and one scaled index away from its root.

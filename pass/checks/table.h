@@ -10,7 +10,7 @@
 
 typedef enum { DECIDED_AT_COMPILE_TIME, DECIDED_AT_LAUNCH, DECIDED_ON_DEVICE } Stage;
 
-typedef enum { PROPERTY_BOUNDS, PROPERTY_ALIGNMENT } Property;
+typedef enum { PROPERTY_BOUNDS, PROPERTY_ALIGNMENT, PROPERTY_LIFETIME } Property;
 
 // A zeroed check asks for nothing.
 typedef struct {

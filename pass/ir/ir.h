@@ -90,6 +90,7 @@ const char *callee_name(Value value);
 // The text of the inline PTX that `value` calls, or null.
 const char *assembly_of(Value value);
 bool is_lifetime_marker(Value value);
+static inline bool ends_lifetime(Value value) { return starts_with(callee_name(value), "llvm.lifetime.end"); }
 // The text of a global string.
 const char *string_in(Value global);
 

@@ -20,6 +20,7 @@
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/CallPromotionUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
@@ -88,6 +89,14 @@ LLVMValueRef shim_invoke_to_call(LLVMValueRef invoke) {
 bool shim_inline_call(LLVMValueRef call) {
   llvm::InlineFunctionInfo info;
   return llvm::InlineFunction(*unwrap<llvm::CallBase>(call), info).isSuccess();
+}
+
+bool shim_can_promote_call(LLVMValueRef call, LLVMValueRef target) {
+  return llvm::isLegalToPromote(*unwrap<llvm::CallBase>(call), unwrap<llvm::Function>(target));
+}
+
+LLVMValueRef shim_promote_call(LLVMValueRef call, LLVMValueRef target) {
+  return wrap(&llvm::promoteCallWithIfThenElse(*unwrap<llvm::CallBase>(call), unwrap<llvm::Function>(target)));
 }
 
 void shim_delete_body(LLVMValueRef function) { unwrap<llvm::Function>(function)->deleteBody(); }

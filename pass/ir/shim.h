@@ -19,6 +19,9 @@ LLVMValueRef shim_extend_call(LLVMValueRef call, LLVMValueRef callee, const LLVM
                               unsigned extra_count);
 LLVMValueRef shim_invoke_to_call(LLVMValueRef invoke);
 bool shim_inline_call(LLVMValueRef call);
+bool shim_can_promote_call(LLVMValueRef call, LLVMValueRef target);
+// Adds a direct call, which it returns, that runs instead of the indirect one if that would call `target`.
+LLVMValueRef shim_promote_call(LLVMValueRef call, LLVMValueRef target);
 void shim_delete_body(LLVMValueRef function);
 void shim_drop_named_metadata(LLVMModuleRef module);
 // Whether its PTX gets the target `debug`.

@@ -56,9 +56,10 @@ static Value passed_parameter(Form *form, Value root) {
 }
 
 bool is_final(Form *form, const Access *access) {
+  if (access->object.property == PROPERTY_LIFETIME) return true;
   if (!is_checked_here(&access->object) && !is_checked_here(&access->alignment)) return true;
   FOR_EACH(root, all_roots(form->roots, access->marker))
-    if (is_in_place(form, *root) ? memo_has(&form->out_of_scope, KEY(*root)) : !passed_parameter(form, *root))
+    if (!is_in_place(form, *root) && !passed_parameter(form, *root))
       return false;
   return true;
 }
@@ -164,10 +165,7 @@ static BoundsValues merge_at_select(Form *form, Value select) {
 
 static BoundsValues bounds_in_place(Form *form, Value root, Space space) {
   Unit *unit = form->unit;
-  Value base = build_address(unit, root);
-  // No access passes a size of zero, so each one asks the scope whether the variable still lives.
-  if (memo_has(&form->out_of_scope, KEY(root))) return (BoundsValues){base, word(unit, 0), base};
-  return (BoundsValues){base, build_variable_size(unit, root),
+  return (BoundsValues){build_address(unit, root), build_variable_size(unit, root),
                         word(unit, origin_tag(variable_kind(root), space))};
 }
 

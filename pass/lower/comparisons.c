@@ -37,7 +37,7 @@ static bool find_legal_indices(Form *form, const Access *access, Value *first, V
     IndexRange range = indices_inside(shape, 0, size);
     *first = word(form->unit, range.first);
     *count = word(form->unit, range.count);
-    return count_fits(shape, range) && !memo_has(&form->out_of_scope, KEY(root));
+    return count_fits(shape, range);
   }
   ptrdiff_t position = find_subscript(form->roots, form->parameters, root, shape);
   if (position < 0) return false;
@@ -118,8 +118,20 @@ static void add_to_question(Form *form, const Access *access, Value root, Placem
     question[i] = passed && question[i] != own[i] ? choose(unit, passed, own[i], question[i]) : own[i];
 }
 
-// `question` may be null.
+// The question gives only an offset, since an address would keep the variable in memory.
+static Value compare_lifetime(Form *form, const Access *access, Value *question) {
+  Unit *unit = form->unit;
+  Placement placement = place_access(form, access->marker, access->object.root);
+  placement.address = placement.offset;
+  placement.bounds.base = word(unit, 0);
+  placement.bounds.origin = word(unit, origin_tag(OBJECT_OUT_OF_SCOPE, SPACE_LOCAL));
+  add_to_question(form, access, access->object.root, placement, NULL, question);
+  return LLVMBuildNot(unit->builder, access->condition, "");
+}
+
+// `question` may be null, except for a lifetime.
 static Value compare(Form *form, const Access *access, Value *question) {
+  if (access->object.property == PROPERTY_LIFETIME) return compare_lifetime(form, access, question);
   Unit *unit = form->unit;
   Value passes = NULL;
   if (is_checked_here(&access->object) || is_checked_here(&access->alignment)) {

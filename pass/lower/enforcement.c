@@ -31,6 +31,7 @@ static void drop_promises(Value pointer, Memo *visited) {
 
 // A twin is made for speed. Taking a parameter's address would copy it to local memory.
 static bool should_redirect(Form *form, const Access *access) {
+  if (access->object.property == PROPERTY_LIFETIME) return false;
   FOR_EACH(root, all_roots(form->roots, access->marker))
     if (by_value_type(*root)) return false;
   // In debug mode, ptxas 13.0 has crashed on a small function of this shape.

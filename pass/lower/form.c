@@ -83,7 +83,7 @@ void form_destroy(Form *form) {
   arrfree(form->accesses);
   arrfree(form->escaped);
   hmfree(form->trips);
-  hmfree(form->out_of_scope);
+  arrfree(form->outlived);
   hmfree(form->bounds);
   hmfree(form->displacements);
   hmfree(form->region_tests);

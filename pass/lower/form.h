@@ -32,7 +32,7 @@ typedef struct {
   bool outlines_checks; // Where it can, it leaves the comparison to the device runtime too.
 
   Value scope, *escaped;      // See scope.h.
-  Memo out_of_scope;          // The allocas that may be used after their scope.
+  Value *outlived;            // See lifetimes.h.
   Memo bounds, displacements; // See bounds.h.
   unsigned remembered_lookups;
   Value inquiry, table;

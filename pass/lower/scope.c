@@ -45,12 +45,6 @@ void find_escaped_variables(Form *form) {
       else if (lets_escape(instruction, i) && is_pointer(value))
         add_roots(form, value, &listed);
     }
-  FOR_EACH(access, form->accesses)
-    FOR_EACH(root, access->may_be_out_of_scope ? all_roots(form->roots, access->marker) : NULL)
-      if (may_be_out_of_scope(*root, access->marker) && can_be_listed(form, *root)) {
-        memo_add(&form->out_of_scope, KEY(*root));
-        add_roots(form, *root, &listed);
-      }
   hmfree(listed);
 }
 
@@ -78,9 +72,8 @@ static void follow_lifetime(Form *form, Value variable, size_t kind_offset) {
   FOR_EACH(user, users) {
     if (!is_lifetime_marker(*user)) continue;
     build_before(form->unit, *user);
-    bool has_ended = starts_with(callee_name(*user), "llvm.lifetime.end");
     set_field(form, kind_offset,
-              LLVMConstInt(form->unit->i8, has_ended ? OBJECT_OUT_OF_SCOPE : OBJECT_VARIABLE, false));
+              LLVMConstInt(form->unit->i8, ends_lifetime(*user) ? OBJECT_OUT_OF_SCOPE : OBJECT_VARIABLE, false));
     LLVMInstructionEraseFromParent(*user);
   }
   arrfree(users);

@@ -18,7 +18,7 @@ Value region_test_of(Form *form, const Access *access) { return memo_get(&form->
 static Memo find_candidates(Form *form) {
   Memo candidates = NULL;
   FOR_EACH(access, form->accesses)
-    if (!access->may_be_out_of_scope && LLVMIsAConstantInt(access->shape.width) &&
+    if (access->object.property != PROPERTY_LIFETIME && LLVMIsAConstantInt(access->shape.width) &&
         !region_test_of(form, access))
       memo_set(&candidates, KEY(access->marker), access);
   return candidates;

@@ -11,14 +11,17 @@ bool is_direct_call(LLVMUseRef use) {
   return callee_of(user) && LLVMGetOperandUse(user, LLVMGetNumOperands(user) - 1) == use;
 }
 
-bool is_entry_point(const Unit *unit, Value function) {
-  LLVMLinkage linkage = LLVMGetLinkage(function);
-  if (unit->compiler->is_relocatable && linkage != LLVMInternalLinkage && linkage != LLVMLinkOnceODRLinkage)
-    return true;
+bool is_address_taken(Value function) {
   shim_drop_dead_constant_users(function);
   FOR_USES(use, function)
     if (!is_direct_call(use)) return true;
   return false;
+}
+
+bool is_entry_point(const Unit *unit, Value function) {
+  LLVMLinkage linkage = LLVMGetLinkage(function);
+  return is_address_taken(function) || (unit->compiler->is_relocatable && linkage != LLVMInternalLinkage &&
+                                        linkage != LLVMLinkOnceODRLinkage);
 }
 
 static bool is_built_in(Value callee) {

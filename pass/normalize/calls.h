@@ -4,6 +4,7 @@
 #include "ir/unit.h"
 
 bool is_direct_call(LLVMUseRef use);
+bool is_address_taken(Value function);
 // Whether a device function can be called through a pointer or from another file.
 bool is_entry_point(const Unit *unit, Value function);
 

@@ -72,6 +72,11 @@ static size_t size_limit(Value callee) {
              : CALLEE_LIMIT;
 }
 
+void call_flat_copy(Value call, const FlatCopy *callee) {
+  remove_pointer_promises(call, LLVMGetCalledFunctionType(call));
+  LLVMSetOperand(call, LLVMGetNumOperands(call) - 1, callee->copy);
+}
+
 static void flatten_call(Unit *unit, FlatCopies *copies, FlatCopy *caller, Value call) {
   Value callee = callee_of(call);
   if (is_libdevice(callee)) {
@@ -81,8 +86,7 @@ static void flatten_call(Unit *unit, FlatCopies *copies, FlatCopy *caller, Value
   }
   FlatCopy *flat = flat_copy_of(unit, copies, callee);
   if (flat->is_inert && flat->size > INERT_CALLEE_LIMIT) return;
-  remove_pointer_promises(call, LLVMGetCalledFunctionType(call));
-  LLVMSetOperand(call, LLVMGetNumOperands(call) - 1, flat->copy);
+  call_flat_copy(call, flat);
   flat->is_recursive |= !flat->is_finished;
   if (flat->is_recursive || flat->size > size_limit(callee) || caller->size > CALLER_LIMIT) return;
   if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(callee)) || !shim_inline_call(call)) return;

@@ -34,4 +34,7 @@ FlatCopy **flat_callees_of(FlatCopies *copies, const FlatCopy *caller);
 // Gives a kernel's changed by-value parameters a local copy, so that the parameters keep their launch values.
 void copy_changed_parameters(Unit *unit, Value kernel);
 
+// For a direct call of its original.
+void call_flat_copy(Value call, const FlatCopy *callee);
+
 void delete_flat_copies(FlatCopies *copies);

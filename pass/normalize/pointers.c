@@ -114,7 +114,7 @@ bool may_be_out_of_scope(Value root, Value instruction) {
   for (Value limit = instruction; arrlen(pending) && !has_ended; limit = NULL) {
     BasicBlock block = arrpop(pending);
     Value marker = last_marker(markers, block, limit);
-    has_ended = marker && starts_with(callee_name(marker), "llvm.lifetime.end");
+    has_ended = marker && ends_lifetime(marker);
     BasicBlock *predecessors = marker ? NULL : predecessors_of(block);
     FOR_EACH(predecessor, predecessors)
       if (memo_add(&seen, KEY(*predecessor))) arrput(pending, *predecessor);

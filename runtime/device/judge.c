@@ -94,7 +94,11 @@ static COLD bool handle_fault(Inquiry inquiry) {
   // Only a launch that the runtime never saw has no channel. Failing it is better than hiding the fault.
   if (!__gpubounds_channel) __builtin_trap();
   record_fault(inquiry, kind, has_waiver);
-  return has_waiver && is_harmless(inquiry);
+  // A variable keeps its memory beyond its scope.
+  bool is_only_late = inquiry->question.object.kind == OBJECT_OUT_OF_SCOPE &&
+                      object_holds(READ_OBJECT(inquiry->question.object), inquiry->question.address,
+                                   inquiry->question.width);
+  return (has_waiver || is_only_late) && is_harmless(inquiry);
 }
 
 COLD bool __gpubounds_judge(Inquiry inquiry, const Scope *scope) {

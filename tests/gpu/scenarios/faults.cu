@@ -142,7 +142,55 @@ __global__ void leave_scope(int *out, bool fixed) {
 SCENARIO(after_scope) {
   Buffer<int> out(1);
   leave_scope<<<1, 1>>>(out, fixed);
-  REQUIRE(out.read()[0] == fixed);
+  REQUIRE(out.read()[0] == (fixed ? 1 : 3));
+}
+
+struct Pair {
+  const int *halves;
+};
+__device__ __forceinline__ Pair split(int x, int *room, bool fixed) {
+  int own[2];
+  int *halves = fixed ? room : own;
+  halves[0] = x >> 16, halves[1] = x & 0xffff;
+  return {halves};
+}
+__global__ void sum_halves(int *out, int n, bool fixed) {
+  int room[2];
+  for (int i = 0; i < n; ++i) {
+    const Pair pair = split(i * 0x10001, room, fixed);
+    *out += pair.halves[i % 2]; // BUG: use-after-scope
+  }
+}
+// EXPECT: variable whose scope has ended 'own'
+SCENARIO(after_scope_in_loop) {
+  Buffer<int> out(1);
+  sum_halves<<<1, 1>>>(out, 100, fixed);
+  REQUIRE(out.read()[0] == 4950);
+}
+
+struct Visitor {
+  __device__ virtual void visit(int *own, int *shared, int i) const = 0;
+};
+struct Keeper : Visitor {
+  __device__ void visit(int *own, int * /*shared*/, int i) const override { own[i] = 7; } // BUG: out-of-bounds
+};
+struct Sharer : Visitor {
+  __device__ void visit(int * /*own*/, int *shared, int i) const override { shared[i] = 8; } // BUG: out-of-bounds
+};
+__global__ void visit_both(int *out, int i) {
+  __shared__ int shared[4];
+  int own[4] = {};
+  const Keeper keeper;
+  const Sharer sharer;
+  const Visitor *visitors[] = {&keeper, &sharer};
+  shared[3] = 0;
+  for (int each = 0; each < 2; ++each) visitors[each ^ *out]->visit(own, shared, i);
+  *out = own[3] + shared[3];
+}
+SCENARIO(variables_through_indirect_calls) {
+  Buffer<int> out(1);
+  visit_both<<<1, 1>>>(out, 4 - fixed);
+  REQUIRE(out.read()[0] == 15 * fixed);
 }
 
 SCENARIO(bad_frees) {

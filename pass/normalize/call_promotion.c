@@ -1,0 +1,44 @@
+#include "call_promotion.h"
+
+#include "calls.h"
+#include "pointers.h"
+#include "roots.h"
+
+// A device function may have been given its caller's variables.
+static bool may_be_variable(Value root) {
+  if (LLVMIsAGlobalVariable(root)) return address_space(root) == ADDRESS_SPACE_SHARED;
+  return LLVMIsAAllocaInst(root) || by_value_type(root) ||
+         (LLVMIsAArgument(root) && !is_kernel(LLVMGetParamParent(root)));
+}
+
+static bool may_pass_variable(Value call) {
+  bool answer = false;
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); ++i) {
+    Value *roots = is_pointer(operand(call, i)) ? roots_of(operand(call, i)) : NULL;
+    FOR_EACH(root, roots) answer |= may_be_variable(*root);
+    arrfree(roots);
+  }
+  return answer;
+}
+
+// Another file may have the definition that counts for a weak function.
+static bool may_call(Value call, const FlatCopy *flat) {
+  Value target = flat->original;
+  return LLVMGlobalGetValueType(target) == LLVMGetCalledFunctionType(call) && !is_kernel(target) &&
+         LLVMGetLinkage(target) != LLVMWeakAnyLinkage && is_address_taken(target) &&
+         shim_can_promote_call(call, target);
+}
+
+void promote_indirect_calls(const FlatCopies *copies, Value function) {
+  Value *indirect = NULL;
+  FOR_INSTRUCTIONS(call, function)
+    if (LLVMIsACallInst(call) && !callee_of(call) && !assembly_of(call) && may_pass_variable(call))
+      arrput(indirect, call);
+  FOR_EACH(call, indirect)
+    FOR_EACH(target, copies->all) {
+      if (!may_call(*call, *target)) continue;
+      call_flat_copy(shim_promote_call(*call, (*target)->original), *target);
+      (*target)->is_called = true;
+    }
+  arrfree(indirect);
+}
