@@ -61,6 +61,44 @@ static void emit_sites(Device *device) {
     publish_sites(device->unit, table, ((SiteTableHeader *)device->sites.bytes)->hash);
 }
 
+// A function that is only passed to a template has its address taken in the source, but not once that is
+// inlined.
+static bool is_called_indirectly(FlatCopies *copies, Value function) {
+  shim_drop_dead_constant_users(function);
+  FOR_USES(use, function) {
+    Value user = LLVMGetUser(use);
+    if (is_direct_call(use)) continue;
+    if (!LLVMIsAInstruction(user)) return true;
+    const FlatCopy *flat = memo_get(&copies->by_function, KEY(function_of(user)));
+    if (flat && flat->copy == function_of(user) &&
+        (flat->is_entry_point || flat->is_called || flat->is_inert))
+      return true;
+  }
+  return false;
+}
+
+static bool is_entry_point(Device *device, Value function) {
+  LLVMLinkage linkage = LLVMGetLinkage(function);
+  return is_kernel(function) || is_called_indirectly(&device->copies, function) ||
+         (device->unit->compiler->is_relocatable && linkage != LLVMInternalLinkage &&
+          linkage != LLVMLinkOnceODRLinkage);
+}
+
+// Returns whether it has found any that is new.
+static bool flatten_entry_points(Device *device, const Value *originals) {
+  bool found = false;
+  FOR_EACH(function, originals) {
+    FlatCopy *flat = memo_get(&device->copies.by_function, KEY(*function));
+    if ((flat && flat->is_entry_point) || !is_entry_point(device, *function)) continue;
+    flat = flat_copy_of(device->unit, &device->copies, *function);
+    found = flat->is_entry_point = true;
+    FlatCopy **callees = flat_callees_of(&device->copies, flat);
+    FOR_EACH(callee, callees) (*callee)->is_called = true;
+    arrfree(callees);
+  }
+  return found;
+}
+
 static void flatten_functions(Device *device) {
   Unit *unit = device->unit;
   Value *originals = NULL;
@@ -68,14 +106,9 @@ static void flatten_functions(Device *device) {
     adopt_variable_names(unit, function);
     if (!LLVMIsDeclaration(function) && !is_libdevice(function)) arrput(originals, function);
   }
-  FOR_EACH(function, originals) {
-    bool is_entered = is_kernel(*function) || is_entry_point(unit, *function);
-    if (!is_entered && LLVMGetLinkage(*function) != LLVMExternalLinkage) continue;
-    FlatCopy *flat = flat_copy_of(unit, &device->copies, *function);
-    flat->is_entry_point = is_entered;
-    FlatCopy **callees = is_entered ? flat_callees_of(&device->copies, flat) : NULL;
-    FOR_EACH(callee, callees) (*callee)->is_called = true;
-    arrfree(callees);
+  FOR_EACH(function, originals)
+    if (LLVMGetLinkage(*function) == LLVMExternalLinkage) flat_copy_of(unit, &device->copies, *function);
+  while (flatten_entry_points(device, originals)) {
   }
   FOR_EACH(flat, device->copies.all)
     if ((*flat)->is_entry_point || (*flat)->is_called) promote_indirect_calls(&device->copies, (*flat)->copy);

@@ -21,11 +21,10 @@ void add_twin(Subject *subject) {
 }
 
 void add_cautious_twin(Subject *subject) {
-  enum { SIZE_LIMIT = 5000 }; // For the sake of compile time.
   Twin twin = {.plan_suffix = CAUTIOUS_SUFFIX PLAN_SUFFIX,
                .suffix = CAUTIOUS_SUFFIX TWIN_SUFFIX,
                .accesses = copy_table(subject)};
-  if (postpone_doubtful_checks(twin.accesses) && !grows_beyond(&subject->analysis, SIZE_LIMIT))
+  if (postpone_doubtful_checks(twin.accesses))
     arrput(subject->twins, twin);
   else
     arrfree(twin.accesses);

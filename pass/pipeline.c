@@ -120,6 +120,7 @@ static const Step steps[] = {
     {"mark-flushes", TWINS, .on_form = mark_loop_flushes},
     {"check-descriptors", .on_form = check_descriptors},
     {"predicate", .on_form = predicate_accesses},
+    {"find-box-sizes", KERNELS, .on_form = find_box_sizes},
     {"track-heap", .on_form = track_heap_calls},
     {"link-calls", .on_subject = link_calls},
     {"fill-scope", .on_form = finish_scope},

@@ -16,6 +16,7 @@ static Stage earliest_stage(Analysis *analysis, Access *access) {
   Poly address = is_object ? offset_from(analysis, access->marker, root) : poly_of(analysis, access->marker);
   Misalignment misalignment = misalignment_of(analysis, address, access->shape.alignment);
   access->alignment.verdict = where_reached(analysis, misalignment.node, access->guard);
+  access->alignment.is_doubtful = misalignment.may_be_too_strict;
   return stage_of(analysis, access->alignment.verdict,
                   !misalignment.depends_on_thread &&
                       !tests_alignment(analysis, address, access->shape.alignment, access->guard));

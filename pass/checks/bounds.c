@@ -4,13 +4,20 @@
 #include "profitability.h"
 #include "symbolic/ranges.h"
 #include "symbolic/recurrences.h"
+#include "symbolic/swizzles.h"
 #include "symbolic/translation.h"
+
+static Node bound_offset(Analysis *analysis, Poly offset, const Guard *guard) {
+  Node plain = bound(analysis, offset, guard);
+  return apply(analysis, RANGE_MEET, plain, bound_swizzle(analysis, offset, guard));
+}
 
 static Node span_of(Analysis *analysis, const Access *access, Poly offset) {
   const Guard *guard = access->guard;
   Poly last = sum(analysis, offset,
                   sum(analysis, unsigned_poly_of(analysis, access->shape.width), number(analysis, -1)));
-  return apply(analysis, RANGE_HULL, bound(analysis, offset, guard), bound(analysis, last, guard));
+  return apply(analysis, RANGE_HULL, bound_offset(analysis, offset, guard),
+               bound_offset(analysis, last, guard));
 }
 
 static bool are_all_arguments(Analysis *analysis, Value pointer) {

@@ -116,6 +116,20 @@ static unsigned attribute_kind(const char *name) {
 }
 static LLVMContextRef context_of(Value value) { return LLVMGetTypeContext(LLVMTypeOf(value)); }
 
+static unsigned tag_kind(Value instruction, const char *name) {
+  return LLVMGetMDKindIDInContext(LLVMGetValueContext(instruction), name, strlen(name));
+}
+
+void add_tag(Value instruction, const char *name) {
+  LLVMContextRef context = LLVMGetValueContext(instruction);
+  LLVMSetMetadata(instruction, tag_kind(instruction, name),
+                  LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
+}
+
+bool has_tag(Value instruction, const char *name) {
+  return LLVMGetMetadata(instruction, tag_kind(instruction, name));
+}
+
 LLVMAttributeRef attribute_at(Value function, LLVMAttributeIndex index, const char *name) {
   return LLVMGetEnumAttributeAtIndex(function, index, attribute_kind(name));
 }

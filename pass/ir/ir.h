@@ -94,6 +94,10 @@ static inline bool ends_lifetime(Value value) { return starts_with(callee_name(v
 // The text of a global string.
 const char *string_in(Value global);
 
+// A tag is empty metadata, which survives cloning.
+void add_tag(Value instruction, const char *name);
+bool has_tag(Value instruction, const char *name);
+
 LLVMAttributeRef attribute_at(Value function, LLVMAttributeIndex index, const char *name);
 LLVMAttributeRef argument_attribute(Value call, unsigned index, const char *name);
 void add_attribute(Value function, const char *name);

@@ -82,6 +82,11 @@ LLVMValueRef shim_extend_call(LLVMValueRef call, LLVMValueRef callee, const LLVM
   return wrap(extended);
 }
 
+LLVMValueRef shim_build_alloca(LLVMTypeRef type, unsigned address_space, LLVMValueRef position) {
+  return wrap(new llvm::AllocaInst(unwrap(type), address_space, "",
+                                   unwrap<llvm::Instruction>(position)->getIterator()));
+}
+
 LLVMValueRef shim_invoke_to_call(LLVMValueRef invoke) {
   return wrap(llvm::changeToCall(unwrap<llvm::InvokeInst>(invoke)));
 }
@@ -96,7 +101,8 @@ bool shim_can_promote_call(LLVMValueRef call, LLVMValueRef target) {
 }
 
 LLVMValueRef shim_promote_call(LLVMValueRef call, LLVMValueRef target) {
-  return wrap(&llvm::promoteCallWithIfThenElse(*unwrap<llvm::CallBase>(call), unwrap<llvm::Function>(target)));
+  return wrap(
+      &llvm::promoteCallWithIfThenElse(*unwrap<llvm::CallBase>(call), unwrap<llvm::Function>(target)));
 }
 
 void shim_delete_body(LLVMValueRef function) { unwrap<llvm::Function>(function)->deleteBody(); }
@@ -281,10 +287,6 @@ const LLVMBasicBlockRef *shim_loop_blocks(const Loop *loop, unsigned *count) {
 }
 LLVMBasicBlockRef shim_loop_latch(const Loop *loop) { return wrap(as_loop(loop)->getLoopLatch()); }
 LLVMBasicBlockRef shim_loop_entrance(const Loop *loop) { return wrap(as_loop(loop)->getLoopPredecessor()); }
-bool shim_must_unroll(const Loop *loop) {
-  return llvm::hasUnrollTransformation(as_loop(loop)) == llvm::TM_ForcedByUser;
-}
-
 void shim_forbid_unrolling(const Loop *loop) {
   const_cast<llvm::Loop *>(as_loop(loop))->setLoopAlreadyUnrolled();
 }

@@ -17,6 +17,7 @@ LLVMValueRef shim_clone_function(LLVMValueRef function, const LLVMTypeRef *extra
 // Replaces `call` by one that calls `callee` with more arguments.
 LLVMValueRef shim_extend_call(LLVMValueRef call, LLVMValueRef callee, const LLVMValueRef *extra,
                               unsigned extra_count);
+LLVMValueRef shim_build_alloca(LLVMTypeRef type, unsigned address_space, LLVMValueRef position);
 LLVMValueRef shim_invoke_to_call(LLVMValueRef invoke);
 bool shim_inline_call(LLVMValueRef call);
 bool shim_can_promote_call(LLVMValueRef call, LLVMValueRef target);
@@ -73,7 +74,6 @@ const LLVMBasicBlockRef *shim_loop_blocks(const Loop *loop, unsigned *count);
 // These two return null if there are several.
 LLVMBasicBlockRef shim_loop_latch(const Loop *loop);
 LLVMBasicBlockRef shim_loop_entrance(const Loop *loop);
-bool shim_must_unroll(const Loop *loop);
 void shim_forbid_unrolling(const Loop *loop);
 const Loop *shim_parent_loop(const Loop *loop);
 bool shim_loop_contains(const Loop *loop, LLVMBasicBlockRef block);

@@ -40,17 +40,13 @@ static bool is_in_place(Form *form, Value root) {
   return kind == ROOT_VARIABLE || kind == ROOT_MEMBER || kind == ROOT_DYNAMIC_SHARED;
 }
 
-static Value first_extra_parameter(const Form *form) {
-  return LLVMGetParam(form->function,
-                      LLVMCountParams(form->function) - extra_parameter_count(form->parameters));
-}
-
 // The first of the twin's three parameters for this root, or null.
 static Value passed_parameter(Form *form, Value root) {
   const Parameters *parameters = form->parameters;
   ptrdiff_t position = parameters ? find_root(form->roots, parameters, root) : -1;
   if (position < 0 || !parameters->roots[position].passes_bounds) return NULL;
-  unsigned index = parameter_index(first_extra_parameter(form)) + parameters->passes_table;
+  unsigned index =
+      parameter_index(first_extra_parameter(form)) + parameters->passes_table + arrlenu(parameters->maps);
   while (position--) index += parameters->roots[position].passes_bounds * sizeof(Bounds) / sizeof(uint64_t);
   return LLVMGetParam(form->function, index);
 }
@@ -59,8 +55,7 @@ bool is_final(Form *form, const Access *access) {
   if (access->object.property == PROPERTY_LIFETIME) return true;
   if (!is_checked_here(&access->object) && !is_checked_here(&access->alignment)) return true;
   FOR_EACH(root, all_roots(form->roots, access->marker))
-    if (!is_in_place(form, *root) && !passed_parameter(form, *root))
-      return false;
+    if (!is_in_place(form, *root) && !passed_parameter(form, *root)) return false;
   return true;
 }
 

@@ -3,13 +3,14 @@
 #include "normalize/pointers.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <string.h>
 
-// A texture's handle may also be read from a parameter.
+// A handle may also be read from a parameter.
 static bool is_in_arguments(Unit *unit, Value marker) {
   Value source = operand(marker, DESCRIPTOR_HANDLE);
-  bool is_texture = !LLVMIsNull(operand(marker, DESCRIPTOR_IS_TEXTURE));
-  if (is_texture && LLVMIsAArgument(source)) return true;
-  if (is_texture ? !LLVMIsALoadInst(source) : opcode_of(source) != LLVMPtrToInt) return false;
+  bool is_handle = LLVMConstIntGetZExtValue(operand(marker, DESCRIPTOR_KIND)) != DESCRIPTOR_TENSOR_MAP;
+  if (is_handle && LLVMIsAArgument(source)) return true;
+  if (is_handle ? !LLVMIsALoadInst(source) : opcode_of(source) != LLVMPtrToInt) return false;
   Value *roots = roots_of(operand(source, 0));
   bool answer = roots;
   FOR_EACH(root, roots) answer &= by_value_type(strip_fields(unit, *root, &(int64_t){0})) != NULL;
@@ -24,6 +25,25 @@ uint32_t describe_descriptors(Unit *unit, Value function) {
       flags |= is_kernel(function) && is_in_arguments(unit, marker) ? PLAN_TAKES_DESCRIPTORS
                                                                     : PLAN_LOADS_DESCRIPTORS;
   return flags;
+}
+
+static Value box_bytes_of(Form *form, Value marker, PlanArgument map) {
+  Unit *unit = form->unit;
+  if (form->kind != FORM_TWIN) {
+    build_before(unit, marker);
+    return CALL(unit, unit->i64, "__gpubounds_box_bytes",
+                build_byte_offset(unit, LLVMGetParam(form->function, map.parameter), map.offset));
+  }
+  unsigned index = parameter_index(first_extra_parameter(form)) + form->parameters->passes_table;
+  for (const PlanArgument *each = form->parameters->maps; memcmp(each, &map, sizeof map) != 0; ++each)
+    ++index;
+  return LLVMGetParam(form->function, index);
+}
+
+void find_box_sizes(Form *form) {
+  PlanArgument map;
+  FOR_INSTRUCTIONS(marker, form->function)
+    if (read_box_marker(marker, &map)) replace_and_erase(marker, box_bytes_of(form, marker, map));
 }
 
 void check_descriptors(Form *form) {

@@ -8,3 +8,5 @@
 uint32_t describe_descriptors(Unit *unit, Value function);
 
 void check_descriptors(Form *form);
+// Replaces the box markers: a twin is told each size, and an entry looks it up.
+void find_box_sizes(Form *form);

@@ -1,6 +1,7 @@
 #include "flush_points.h"
 
 #include "ir/loops.h"
+#include "lockstep.h"
 #include "normalize/calls.h"
 
 #include <string.h>
@@ -35,7 +36,9 @@ void mark_loop_flushes(Form *twin) {
   const Loop **loops = loops_of(twin->roots->flow, twin->function);
   FOR_EACH(loop, loops) {
     Trips trips = memo_number(&twin->trips, KEY(shim_loop_header(*loop)));
-    BasicBlock *predecessors = trips >= TRIPS_BOUNDED ? NULL : predecessors_of(shim_loop_header(*loop));
+    bool is_in_lockstep = mark_lockstep_loop(twin, *loop);
+    BasicBlock *predecessors =
+        trips >= TRIPS_BOUNDED && !is_in_lockstep ? NULL : predecessors_of(shim_loop_header(*loop));
     FOR_EACH(from, predecessors)
       if (trips == TRIPS_UNKNOWN || !shim_loop_contains(*loop, *from))
         mark_flush(twin->unit, LLVMGetBasicBlockTerminator(*from));
@@ -45,5 +48,6 @@ void mark_loop_flushes(Form *twin) {
 }
 
 bool is_flush_point(Value instruction) {
-  return LLVMIsAReturnInst(instruction) || is_flush_marker(instruction) || call_may_wait_or_end(instruction);
+  return LLVMIsAReturnInst(instruction) || is_flush_marker(instruction) ||
+         (call_may_wait_or_end(instruction) && !is_lockstep_wait(instruction));
 }

@@ -54,5 +54,11 @@ static inline Value site_pointer(Form *form, SiteDescription site) {
                             ADDRESS_SPACE_GLOBAL);
 }
 
+// Of a twin that has any.
+static inline Value first_extra_parameter(const Form *form) {
+  return LLVMGetParam(form->function,
+                      LLVMCountParams(form->function) - extra_parameter_count(form->parameters));
+}
+
 // The function's room for putting questions to the device runtime, as a pointer to local memory.
 Value inquiry_of(Form *form);

@@ -47,9 +47,9 @@ static void give_zero(Unit *unit, Fork fork, Value access, Value marker) {
   }
 }
 
-static unsigned predicate_kind(Unit *unit) { return metadata_kind(unit, "gpubounds.predicate"); }
+static const char PREDICATE_TAG[] = "gpubounds.predicate";
 
-bool is_predicate(Unit *unit, Value branch) { return LLVMGetMetadata(branch, predicate_kind(unit)); }
+bool is_predicate(Value branch) { return has_tag(branch, PREDICATE_TAG); }
 
 void silence_predicate(Value branch) {
   BasicBlock usual = LLVMGetSuccessor(branch, 0);
@@ -64,8 +64,7 @@ Fork predicate_access(Unit *unit, Value marker, Value condition) {
   Value anchor = LLVMBuildFreeze(unit->builder, condition, "");
   collect_accesses(marker, anchor, &accesses);
   Fork fork = build_fork(unit, accesses ? meeting_point(accesses) : anchor, condition);
-  LLVMSetMetadata(LLVMGetBasicBlockTerminator(fork.from), predicate_kind(unit),
-                  LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, NULL, 0)));
+  add_tag(LLVMGetBasicBlockTerminator(fork.from), PREDICATE_TAG);
   while (arrlen(accesses)) {
     Value access = arrpop(accesses);
     shim_move_before(access, LLVMGetBasicBlockTerminator(fork.usual));

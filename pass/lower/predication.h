@@ -16,6 +16,6 @@ bool can_redirect(Unit *unit, Value marker);
 Value redirect_access(Unit *unit, Value marker, Value condition);
 
 // Whether `branch` is that of a predicated access, or a copy of one.
-bool is_predicate(Unit *unit, Value branch);
+bool is_predicate(Value branch);
 // Makes such a branch only skip its access, whatever has been built on its rare side.
 void silence_predicate(Value branch);

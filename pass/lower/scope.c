@@ -72,8 +72,9 @@ static void follow_lifetime(Form *form, Value variable, size_t kind_offset) {
   FOR_EACH(user, users) {
     if (!is_lifetime_marker(*user)) continue;
     build_before(form->unit, *user);
-    set_field(form, kind_offset,
-              LLVMConstInt(form->unit->i8, ends_lifetime(*user) ? OBJECT_OUT_OF_SCOPE : OBJECT_VARIABLE, false));
+    set_field(
+        form, kind_offset,
+        LLVMConstInt(form->unit->i8, ends_lifetime(*user) ? OBJECT_OUT_OF_SCOPE : OBJECT_VARIABLE, false));
     LLVMInstructionEraseFromParent(*user);
   }
   arrfree(users);

@@ -91,7 +91,7 @@ static bool hasten_lookup(const Speculation *speculation, Value lookup) {
 }
 
 static void drop_rare_side(const Speculation *speculation, Value branch) {
-  if (speculation->is_sound && is_predicate(speculation->form->unit, branch)) {
+  if (speculation->is_sound && is_predicate(branch)) {
     demand(speculation, branch, LLVMGetCondition(branch));
     silence_predicate(branch);
   } else {

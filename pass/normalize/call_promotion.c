@@ -24,8 +24,8 @@ static bool may_pass_variable(Value call) {
 // Another file may have the definition that counts for a weak function.
 static bool may_call(Value call, const FlatCopy *flat) {
   Value target = flat->original;
-  return LLVMGlobalGetValueType(target) == LLVMGetCalledFunctionType(call) && !is_kernel(target) &&
-         LLVMGetLinkage(target) != LLVMWeakAnyLinkage && is_address_taken(target) &&
+  return flat->is_entry_point && LLVMGlobalGetValueType(target) == LLVMGetCalledFunctionType(call) &&
+         !is_kernel(target) && LLVMGetLinkage(target) != LLVMWeakAnyLinkage && is_address_taken(target) &&
          shim_can_promote_call(call, target);
 }
 

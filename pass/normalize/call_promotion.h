@@ -1,5 +1,5 @@
-// Indirect call promotion: `f(x)` becomes `f == g ? g(x) : f(x)` for each function `g` of the file that it may
-// call. Only a direct call can tell its callee the bounds of the variables that it passes.
+// Indirect call promotion: `f(x)` becomes `f == g ? g(x) : f(x)` for each function `g` of the file that it
+// may call. Only a direct call can tell its callee the bounds of the variables that it passes.
 #pragma once
 
 #include "inlining.h"

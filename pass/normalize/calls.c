@@ -18,12 +18,6 @@ bool is_address_taken(Value function) {
   return false;
 }
 
-bool is_entry_point(const Unit *unit, Value function) {
-  LLVMLinkage linkage = LLVMGetLinkage(function);
-  return is_address_taken(function) || (unit->compiler->is_relocatable && linkage != LLVMInternalLinkage &&
-                                        linkage != LLVMLinkOnceODRLinkage);
-}
-
 static bool is_built_in(Value callee) {
   const char *name = name_of(callee);
   return LLVMGetIntrinsicID(callee) || starts_with(name, "__") || starts_with(name, MARKER_PREFIX) ||
@@ -55,9 +49,13 @@ bool uses_heap(Value function) {
   return false;
 }
 
+bool is_mention(Value instruction, const char *text) {
+  return strstr(assembly_of(instruction) ? assembly_of(instruction) : callee_name(instruction), text);
+}
+
 bool mentions(Value function, const char *text) {
-  FOR_INSTRUCTIONS(call, function)
-    if (strstr(assembly_of(call) ? assembly_of(call) : callee_name(call), text)) return true;
+  FOR_INSTRUCTIONS(instruction, function)
+    if (is_mention(instruction, text)) return true;
   return false;
 }
 

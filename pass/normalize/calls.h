@@ -5,8 +5,6 @@
 
 bool is_direct_call(LLVMUseRef use);
 bool is_address_taken(Value function);
-// Whether a device function can be called through a pointer or from another file.
-bool is_entry_point(const Unit *unit, Value function);
 
 // Whether a flat function calls through a pointer or into another file.
 bool calls_unknown_code(Value function);
@@ -18,6 +16,7 @@ bool is_heap_call(Value call);
 bool uses_heap(Value function);
 
 // Whether the name of a callee or the text of some inline PTX holds `text`.
+bool is_mention(Value instruction, const char *text);
 bool mentions(Value function, const char *text);
 
 // Whether `instruction` is a call that can wait for another thread, or end its own.

@@ -3,10 +3,12 @@
 #include "common/site.h"
 #include "ir/build.h"
 #include "markers.h"
+#include "matrix_descriptors.h"
 #include "pointers.h"
 #include "ptx/execution.h"
 #include "ptx/opcodes.h"
 #include "ptx/rewriting.h"
+#include "tensor_copies.h"
 
 #include <string.h>
 
@@ -24,8 +26,8 @@ typedef struct {
 typedef struct {
   const PtxStatement *statement;
   Value runs, passed, barrier_passed;
-  PtxText address, barrier, size;
-  Value address_value;
+  PtxText address, barrier;
+  Value address_value, copied_bytes;
 } Instruction;
 
 Value build_names_row(Unit *unit, unsigned rows) {
@@ -82,15 +84,30 @@ static Value source_width(Marking *marking, const PtxStatement *statement, Value
              : given;
 }
 
+// The map is the operand in brackets that has coordinates.
+static Value box_bytes_of(Marking *marking, const PtxStatement *copy) {
+  Value map = NULL;
+  FOR_EACH(operand, copy->operands) {
+    PtxText *parts = *operand->start == '[' ? ptx_split(*operand) : NULL;
+    if (arrlen(parts) > 1) map = evaluate(&marking->execution, *parts);
+    arrfree(parts);
+  }
+  return map ? build_box_bytes(marking->unit, map) : NULL;
+}
+
 // Its width is null if that is unknown.
 static AccessShape shape_of(Marking *marking, Instruction *instruction, Role role) {
   Unit *unit = marking->unit;
   PtxText opcode = instruction->statement->opcode;
+  if (role == ROLE_TILE) {
+    instruction->copied_bytes = box_bytes_of(marking, instruction->statement);
+    return (AccessShape){.width = instruction->copied_bytes, .alignment = BULK_ALIGNMENT};
+  }
   uint32_t width = role == ROLE_TYPED ? width_of(opcode) : role == ROLE_BARRIER ? BARRIER_BYTES : ROW_BYTES;
   if (role != ROLE_COPIED && role != ROLE_SOURCE)
     return (AccessShape){.width = is_power_of_two(width) ? word(unit, width) : NULL, .alignment = width};
-  instruction->size = after_addresses(instruction->statement, 0);
-  Value size = evaluate(&marking->execution, instruction->size);
+  Value size = instruction->copied_bytes =
+      evaluate(&marking->execution, after_addresses(instruction->statement, 0));
   if (ptx_has(opcode, "bulk"))
     return (AccessShape){.width = size,
                          .alignment = ptx_starts_with(opcode, "st") ? BARRIER_BYTES : BULK_ALIGNMENT};
@@ -122,12 +139,13 @@ static Value mark_address(Marking *marking, Instruction *instruction, PtxText te
 static Value mark_descriptor(Marking *marking, const Instruction *instruction, PtxText *parts,
                              uint32_t flags) {
   PtxText opcode = instruction->statement->opcode;
-  bool is_texture = !ptx_has(opcode, "tensor");
+  DescriptorKind kind = descriptor_kind_of(opcode);
+  bool is_texture = kind == DESCRIPTOR_TEXTURE;
   Value descriptor = evaluate(&marking->execution, parts[0]);
-  PtxText *texts =
-      !is_texture || (ptx_has(opcode, "1d") && ptx_is((PtxText){opcode.end - 3, opcode.end}, "s32"))
-          ? ptx_split(arrlast(parts))
-          : NULL;
+  PtxText *texts = kind == DESCRIPTOR_TENSOR_MAP || (is_texture && ptx_has(opcode, "1d") &&
+                                                     ptx_is((PtxText){opcode.end - 3, opcode.end}, "s32"))
+                       ? ptx_split(arrlast(parts))
+                       : NULL;
   Value *coordinates = NULL;
   bool is_known = descriptor;
   FOR_EACH(text, texts) {
@@ -135,13 +153,15 @@ static Value mark_descriptor(Marking *marking, const Instruction *instruction, P
     arrput(coordinates, evaluate(&marking->execution, *text));
     is_known &= arrlast(coordinates) != NULL;
   }
-  Value passed = is_known ? build_descriptor_marker(marking->unit, descriptor, is_texture, coordinates,
+  Value passed = is_known ? build_descriptor_marker(marking->unit, descriptor, kind, coordinates,
                                                     instruction->runs, flags)
                           : NULL;
   arrfree(texts);
   arrfree(coordinates);
   // Others wait for a tensor load, and it does no harm.
-  return passed && !(flags & SITE_WRITES) ? LLVMConstAllOnes(marking->unit->i1) : passed;
+  return passed && kind == DESCRIPTOR_TENSOR_MAP && !(flags & SITE_WRITES)
+             ? LLVMConstAllOnes(marking->unit->i1)
+             : passed;
 }
 
 static Value conjoin(Unit *unit, Value a, Value b) {
@@ -174,15 +194,16 @@ static void mark_addresses(Marking *marking, Instruction *instruction, const Opc
 static void complete_anyway(Marking *marking, const Instruction *instruction, Value guard) {
   Unit *unit = marking->unit;
   const PtxStatement *statement = instruction->statement;
-  if (!instruction->barrier_passed || ptx_is_empty(instruction->size) ||
-      ptx_has(statement->opcode, "multicast"))
+  if (!instruction->barrier_passed || !instruction->copied_bytes || ptx_has(statement->opcode, "multicast"))
     return;
   Value is_dropped = both(unit, both(unit, guard, instruction->barrier_passed),
                           LLVMBuildNot(unit->builder, instruction->passed, ""));
   unsigned number = add_input(&marking->rewrite, is_dropped);
+  unsigned bytes = add_input(
+      &marking->rewrite, LLVMBuildIntCast2(unit->builder, instruction->copied_bytes, unit->i32, false, ""));
   replace_text(&marking->rewrite, (PtxText){statement->whole.end, statement->whole.end},
-               "; @$%u mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 %.*s, %.*s", number,
-               TEXT(instruction->barrier), TEXT(instruction->size));
+               "; @$%u mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 %.*s, $%u", number,
+               TEXT(instruction->barrier), bytes);
 }
 
 static void note_loaded(Marking *marking, const Instruction *instruction) {
@@ -215,9 +236,34 @@ static bool has_address(const PtxStatement *statement) {
   return false;
 }
 
+// The whole warpgroup must execute it, so a faulty operand gets the descriptor of the first bytes.
+static void mark_matrix_operand(Marking *marking, const PtxStatement *statement, unsigned index) {
+  Unit *unit = marking->unit;
+  PtxText text = statement->operands[index];
+  if (*text.start == '{') return;
+  MatrixOperand matrix = matrix_operand(statement, index);
+  Value descriptor = evaluate(&marking->execution, text);
+  Value transposes =
+      ptx_is_empty(matrix.transposes) ? word(unit, 0) : evaluate(&marking->execution, matrix.transposes);
+  Value condition = runs(&marking->execution, statement);
+  Value marker = matrix.rows && descriptor && LLVMTypeOf(descriptor) == unit->i64 &&
+                         LLVMIsAConstantInt(transposes) && condition
+                     ? build_matrix_marker(
+                           unit, descriptor,
+                           (MatrixShape){matrix.rows, matrix.row_bytes, !LLVMIsNull(transposes)}, condition)
+                     : NULL;
+  if (!marker) {
+    marking->reason = "its matrix descriptor is not made from one shared variable's address in this function";
+    return;
+  }
+  Value safe = choose(unit, build_outcome(unit, marker), descriptor, word(unit, 0));
+  replace_text(&marking->rewrite, text, "$%u", add_input(&marking->rewrite, safe));
+}
+
 static void mark_instruction(Marking *marking, const PtxStatement *statement) {
   if (ptx_starts_with(statement->opcode, "wgmma.mma_async"))
-    marking->reason = "its operands are given by matrix descriptors";
+    for (unsigned index = 1; index <= 2 && index < arrlenu(statement->operands); ++index)
+      mark_matrix_operand(marking, statement, index);
   if (!has_address(statement)) return;
   const Opcode *opcode = find_opcode(statement->opcode);
   Instruction instruction = {.statement = statement, .runs = runs(&marking->execution, statement)};

@@ -7,6 +7,7 @@
 #include "pointers.h"
 #include "ptx/opcodes.h"
 #include "roots.h"
+#include "tensor_copies.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -62,8 +63,28 @@ static void mark_row(Unit *unit, Value call, const char *name) {
 // which blocks get it.
 static void mark_bulk_copy(Unit *unit, Value call, unsigned source) {
   mark_operand(unit, call, source, (AccessShape){operand(call, source + 1), BULK_ALIGNMENT, 0});
-  if (address_space(operand(call, 0)) <= ADDRESS_SPACE_SHARED)
-    mark_operand(unit, call, 0, (AccessShape){operand(call, source + 1), BULK_ALIGNMENT, SITE_WRITES});
+  mark_operand(unit, call, 0, (AccessShape){operand(call, source + 1), BULK_ALIGNMENT, SITE_WRITES});
+}
+
+// llvm.nvvm.cp.async.bulk.tensor.{g2s,s2g,reduce}...Nd. The shared side comes first, then a load's mbarrier,
+// the map and the coordinates.
+static void mark_tensor_copy(Unit *unit, Value call, const char *name) {
+  bool is_load = starts_with(name, "g2s.");
+  unsigned map = 1 + is_load;
+  uint32_t flags = is_load ? 0 : SITE_WRITES | (starts_with(name, "reduce.") ? SITE_ATOMIC : 0);
+  Value *coordinates = NULL;
+  for (unsigned i = map + 1; LLVMTypeOf(operand(call, i)) == unit->i32; ++i)
+    arrput(coordinates, operand(call, i));
+  build_before(unit, call);
+  Value bytes = build_box_bytes(unit, operand(call, map));
+  Value passed = build_descriptor_marker(unit, build_address(unit, operand(call, map)), DESCRIPTOR_TENSOR_MAP,
+                                         coordinates, LLVMConstAllOnes(unit->i1), flags);
+  arrfree(coordinates);
+  if (is_load)
+    mark_fixed(unit, call, 1, BARRIER_BYTES, SITE_WRITES | SITE_ATOMIC);
+  else
+    shim_move_before(call, LLVMGetBasicBlockTerminator(build_even_fork(unit, call, passed).usual));
+  mark_operand(unit, call, 0, (AccessShape){bytes, BULK_ALIGNMENT, is_load ? SITE_WRITES : 0});
 }
 
 // Maps the whole variable instead of an address in it, so that the result has the variable's bounds.
@@ -86,10 +107,17 @@ static const char *after(const char *text, const char *prefix) {
 }
 
 static bool only_names_memory(const char *name) {
-  static const char *const prefixes[] = {"isspacep.", "mapa",           "getctarank",
-                                         "prefetch",  "applypriority.", "discard.",
-                                         "reflect",   "texsurf.",       "cp.async.bulk.prefetch.",
-                                         "fence."};
+  static const char *const prefixes[] = {"isspacep.",
+                                         "mapa",
+                                         "getctarank",
+                                         "prefetch",
+                                         "applypriority.",
+                                         "discard.",
+                                         "reflect",
+                                         "texsurf.",
+                                         "cp.async.bulk.prefetch.",
+                                         "fence.",
+                                         "cp.async.bulk.tensor.prefetch."};
   for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; ++i)
     if (starts_with(name, prefixes[i])) return true;
   return false;
@@ -112,6 +140,8 @@ static const char *mark_intrinsic(Unit *unit, Value call, const char *name) {
     mark_fixed(unit, call, 0, BARRIER_BYTES, strstr(name, ".wait") ? 0 : SITE_WRITES | SITE_ATOMIC);
   else if (starts_with(name, "ldmatrix.") || starts_with(name, "stmatrix."))
     mark_row(unit, call, name);
+  else if (starts_with(name, "cp.async.bulk.tensor."))
+    mark_tensor_copy(unit, call, after(name, "cp.async.bulk.tensor."));
   else if (starts_with(name, "cp.async.bulk.shared.cta.to.global"))
     mark_bulk_copy(unit, call, 1);
   else if (starts_with(name, "cp.async.bulk.global.to.") ||

@@ -9,6 +9,7 @@
 #define ACCESS_MARKER MARKER_PREFIX "access"
 #define OUTCOME_MARKER MARKER_PREFIX "outcome"
 #define DESCRIPTOR_MARKER MARKER_PREFIX "descriptor"
+#define BOX_MARKER MARKER_PREFIX "box"
 
 Value build_access_marker(Unit *unit, Value pointer, AccessShape shape) {
   char name[sizeof ACCESS_MARKER + 16];
@@ -61,11 +62,11 @@ Value build_outcome(Unit *unit, Value marker) {
 
 bool is_outcome(Value value) { return starts_with(callee_name(value), OUTCOME_MARKER); }
 
-Value build_descriptor_marker(Unit *unit, Value handle, bool is_texture, const Value *coordinates, Value runs,
-                              uint32_t flags) {
-  Value arguments[DESCRIPTOR_OPERANDS] = {
-      int32(unit, flags), LLVMBuildZExt(unit->builder, handle, unit->i64, ""),
-      LLVMConstInt(unit->i1, is_texture, false), runs, int32(unit, arrlen(coordinates))};
+Value build_descriptor_marker(Unit *unit, Value handle, DescriptorKind kind, const Value *coordinates,
+                              Value runs, uint32_t flags) {
+  Value arguments[DESCRIPTOR_OPERANDS] = {int32(unit, flags),
+                                          LLVMBuildZExt(unit->builder, handle, unit->i64, ""),
+                                          int32(unit, kind), runs, int32(unit, arrlen(coordinates))};
   for (int i = 0; i < DESCRIPTOR_OPERANDS - DESCRIPTOR_COORDINATES; ++i)
     arguments[DESCRIPTOR_COORDINATES + i] =
         i < arrlen(coordinates) ? LLVMBuildIntCast2(unit->builder, coordinates[i], unit->i32, true, "")
@@ -74,6 +75,17 @@ Value build_descriptor_marker(Unit *unit, Value handle, bool is_texture, const V
 }
 
 bool is_descriptor_marker(Value value) { return !strcmp(callee_name(value), DESCRIPTOR_MARKER); }
+
+Value build_box_marker(Unit *unit, PlanArgument map) {
+  return CALL(unit, unit->i64, BOX_MARKER, int32(unit, map.parameter), int32(unit, map.offset));
+}
+
+bool read_box_marker(Value value, PlanArgument *map) {
+  if (strcmp(callee_name(value), BOX_MARKER) != 0) return false;
+  *map = (PlanArgument){LLVMConstIntGetZExtValue(operand(value, 0)),
+                        LLVMConstIntGetZExtValue(operand(value, 1)), TENSOR_MAP_BYTES};
+  return true;
+}
 
 // What follows `prefix` in the annotation that `value` makes, or null.
 static const char *annotation(Value value, const char *intrinsic, const char *prefix) {

@@ -2,6 +2,8 @@
 // An access marker returns its pointer, and the access goes through that result.
 #pragma once
 
+#include "common/descriptor.h"
+#include "common/plan.h"
 #include "ir/unit.h"
 
 #define MARKER_PREFIX "gpubounds."
@@ -28,20 +30,24 @@ Value take_condition(AccessShape *shape);
 Value build_outcome(Unit *unit, Value marker);
 bool is_outcome(Value value);
 
-// Stands for an access through a tensor map or a texture object, and gives whether it is to be performed. Its
-// operands are those of __gpubounds_check_descriptor, with the site's flags for the site.
+// Stands for an access through a tensor map, a texture or a surface, and gives whether it is to be performed.
+// Its operands are those of __gpubounds_check_descriptor, with the site's flags for the site.
 enum {
   DESCRIPTOR_FLAGS,
   DESCRIPTOR_HANDLE,
-  DESCRIPTOR_IS_TEXTURE,
+  DESCRIPTOR_KIND,
   DESCRIPTOR_RUNS,
   DESCRIPTOR_RANK,
   DESCRIPTOR_COORDINATES,
   DESCRIPTOR_OPERANDS = 10
 };
-Value build_descriptor_marker(Unit *unit, Value handle, bool is_texture, const Value *coordinates, Value runs,
-                              uint32_t flags);
+Value build_descriptor_marker(Unit *unit, Value handle, DescriptorKind kind, const Value *coordinates,
+                              Value runs, uint32_t flags);
 bool is_descriptor_marker(Value value);
+
+// Stands for the bytes in a box of the tensor map that is this argument of the kernel.
+Value build_box_marker(Unit *unit, PlanArgument map);
+bool read_box_marker(Value value, PlanArgument *map);
 
 // The plugin's annotation on a member array also returns its pointer.
 bool is_member_marker(Value value);

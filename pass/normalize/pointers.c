@@ -37,21 +37,14 @@ Value strip_fields(const Unit *unit, Value pointer, int64_t *offset) {
   return is_member_marker(pointer) ? strip_fields(unit, operand(pointer, 0), offset) : pointer;
 }
 
-static unsigned leaving_kind(Value step) {
-  static const char name[] = "gpubounds.leaves_member";
-  return LLVMGetMDKindIDInContext(LLVMGetValueContext(step), name, sizeof name - 1);
-}
+static const char LEAVING_TAG[] = "gpubounds.leaves_member";
 
 void let_leave_member(Value step) {
-  LLVMContextRef context = LLVMGetValueContext(step);
-  if (LLVMIsAInstruction(step))
-    LLVMSetMetadata(step, leaving_kind(step),
-                    LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
+  if (LLVMIsAInstruction(step)) add_tag(step, LEAVING_TAG);
 }
 
 bool is_member_boundary(Value pointer) {
-  return is_member_marker(pointer) ||
-         (LLVMIsAGetElementPtrInst(pointer) && LLVMGetMetadata(pointer, leaving_kind(pointer)));
+  return is_member_marker(pointer) || (LLVMIsAGetElementPtrInst(pointer) && has_tag(pointer, LEAVING_TAG));
 }
 
 bool is_marked_read(Value value) {

@@ -112,6 +112,7 @@ static bool is_unchanged_parameter(Roots *roots, Value value) {
 
 bool find_argument(Roots *roots, Value value, PlanArgument *argument) {
   if (!is_kernel(roots->function)) return false;
+  if (read_box_marker(value, argument)) return true;
   if (LLVMIsAIntToPtrInst(value) && LLVMTypeOf(operand(value, 0)) == roots->unit->i64)
     value = operand(value, 0);
   if (is_pointer(value) ? address_space(value) > ADDRESS_SPACE_GLOBAL : !is_integer(value)) return false;

@@ -1,5 +1,6 @@
 #include "parameters.h"
 
+#include "common/descriptor.h"
 #include "common/object.h"
 #include "common/subscript.h"
 #include "symbolic/translation.h"
@@ -28,7 +29,7 @@ ptrdiff_t find_subscript(Roots *roots, const Parameters *parameters, Value root,
 unsigned extra_parameter_count(const Parameters *parameters) {
   size_t bytes = arrlenu(parameters->subscripts) * sizeof(IndexRange);
   FOR_EACH(root, parameters->roots) bytes += root->passes_bounds * sizeof(Bounds);
-  return bytes / sizeof(uint64_t) + parameters->passes_table;
+  return bytes / sizeof(uint64_t) + parameters->passes_table + arrlenu(parameters->maps);
 }
 
 static size_t parameter_bytes(const Analysis *analysis) {
@@ -64,8 +65,18 @@ static void add_subscript(Roots *roots, Parameters *parameters, const Access *ac
   arrput(parameters->subscripts, shape);
 }
 
+static void add_boxes(Analysis *analysis, Parameters *parameters) {
+  PlanArgument map;
+  FOR_INSTRUCTIONS(marker, analysis->function)
+    if (read_box_marker(marker, &map)) poly_of(analysis, marker);
+  FOR_EACH(node, analysis->program.nodes)
+    if (node->kind == NODE_ARGUMENT && node->argument.size == TENSOR_MAP_BYTES)
+      arrput(parameters->maps, node->argument);
+}
+
 Parameters parameters_create(Analysis *analysis, const Access *accesses) {
   Parameters parameters = {0};
+  add_boxes(analysis, &parameters);
   size_t own_bytes = parameter_bytes(analysis);
   FOR_EACH(access, accesses) {
     const Value *pointers =
@@ -95,6 +106,7 @@ Parameters parameters_create(Analysis *analysis, const Access *accesses) {
 }
 
 void parameters_destroy(Parameters *parameters) {
+  arrfree(parameters->maps);
   arrfree(parameters->roots);
   arrfree(parameters->subscripts);
 }

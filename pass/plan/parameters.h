@@ -1,5 +1,6 @@
 // What the runtime looks at in a launch, and what it passes to the twin after the kernel's own arguments: the
-// table's address, the bounds of some pointer arguments, and the legal indices of each subscript.
+// table's address, the size of each tensor map's box, the bounds of some pointer arguments, and the legal
+// indices of each subscript.
 #pragma once
 
 #include "checks/table.h"
@@ -12,8 +13,9 @@ typedef struct {
   const Access *first_access;
 } ArgumentRoot;
 
-// What the runtime has to look at and to pass on for a kernel. Roots and subscripts are arrays.
+// What the runtime has to look at and to pass on for a kernel. The pointers are arrays.
 typedef struct {
+  PlanArgument *maps; // In the order of the plan.
   ArgumentRoot *roots;
   PlanSubscript *subscripts;
   bool passes_table;

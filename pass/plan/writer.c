@@ -1,6 +1,7 @@
 #include "writer.h"
 
 #include "common/abi.h"
+#include "common/descriptor.h"
 #include "ir/site_table.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -18,6 +19,8 @@ static Node launch_verdict(Analysis *analysis, const Access *accesses) {
 static uint32_t *assign_slots(const NodeInfo *nodes, const ArgumentRoot *roots, Node verdict, bool *is_used) {
   is_used[verdict] = true;
   FOR_EACH(root, roots) is_used[root->pointer] = is_used[root->span] = is_used[root->reach] = true;
+  FOR_EACH(node, nodes)
+    is_used[node - nodes] |= node->kind == NODE_ARGUMENT && node->argument.size == TENSOR_MAP_BYTES;
   for (ptrdiff_t node = arrlen(nodes) - 1; node >= 0; --node)
     if (is_used[node] && nodes[node].kind == NODE_STEP)
       is_used[nodes[node].step.a] = is_used[nodes[node].step.b] = true;

@@ -37,10 +37,9 @@ static const Opcode opcodes[] = {
     {"tex", {{ROLE_DESCRIPTOR, READS}}},
     {"tld4", {{ROLE_DESCRIPTOR, READS}}},
     {"txq", {{ROLE_HINT, READS}}},
-    // A surface is over an array, and the hardware tests its coordinates.
-    {"suld", {{ROLE_HINT, READS}}},
-    {"sust", {{ROLE_HINT, READS}}},
-    {"sured", {{ROLE_HINT, READS}}},
+    {"suld", {{ROLE_DESCRIPTOR, READS}}},
+    {"sust", {{ROLE_DESCRIPTOR, WRITES}}},
+    {"sured", {{ROLE_DESCRIPTOR, UPDATES}}},
     {"suq", {{ROLE_HINT, READS}}},
     {"prefetch", {{ROLE_HINT, READS}}},
     {"prefetchu", {{ROLE_HINT, READS}}},
@@ -94,9 +93,29 @@ int space_of(PtxText opcode, unsigned position) {
   return first; // An mbarrier lies in the space of the destination.
 }
 
+DescriptorKind descriptor_kind_of(PtxText opcode) {
+  if (ptx_has(opcode, "tensor")) return DESCRIPTOR_TENSOR_MAP;
+  return *opcode.start == 's' ? DESCRIPTOR_SURFACE : DESCRIPTOR_TEXTURE;
+}
+
 unsigned rows_of(PtxText opcode) {
   unsigned matrices = ptx_has(opcode, "x4") ? 4 : ptx_has(opcode, "x2") ? 2 : 1;
   return matrices * (ptx_has(opcode, "m16n16") ? 16 : 8);
+}
+
+// K always takes 32 bytes, and twice that in the B of a sparse product. Only 16-bit types can be transposed.
+MatrixOperand matrix_operand(const PtxStatement *product, unsigned index) {
+  enum { M = 64, N_STEP = 8, N_LIMIT = 256, K_BYTES = 32 };
+  static const char shape[] = ".m64n";
+  PtxText opcode = product->opcode;
+  const char *found = memmem(opcode.start, opcode.end - opcode.start, shape, strlen(shape));
+  unsigned long n = found ? strtoul(found + strlen(shape), NULL, 10) : 0;
+  if (!n || n % N_STEP || n > N_LIMIT) return (MatrixOperand){0};
+  bool is_b = index == 2;
+  bool has_16_bits = ptx_has(opcode, "f16.f16") || ptx_has(opcode, "bf16.bf16");
+  return (MatrixOperand){is_b ? n : M, K_BYTES << (is_b && ptx_has(opcode, "sp")),
+                         has_16_bits ? product->operands[arrlen(product->operands) - 2 + is_b]
+                                     : (PtxText){0}};
 }
 
 // Matrix instructions only need their warp, which the program must have brought together already.

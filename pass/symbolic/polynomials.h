@@ -30,7 +30,8 @@ enum { SYMBOL_OPERANDS = 4 }; // A select also lists what its condition depends 
 typedef struct {
   SymbolKind kind;
   unsigned id;
-  bool is_uniform; // The same in all threads and iterations of a launch.
+  bool is_uniform;   // The same in all threads and iterations of a launch.
+  bool fills_limits; // It is opaque, but a correct program is likely to reach both of its limits.
   Range limits, operand_limits;
   RangeOp op;
   Node node;

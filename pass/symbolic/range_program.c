@@ -77,6 +77,11 @@ static bool leaves_unchanged(RangeOp op, NodeInfo a, NodeInfo b) {
   }
 }
 
+// A launch can narrow the limits of WITHIN too, so only constant ones are final.
+static bool has_rough_limits(const Program *program, RangeStep step) {
+  return step.op == RANGE_WITHIN && program->nodes[step.b].kind != NODE_CONSTANT;
+}
+
 Node node_apply(Program *program, RangeOp op, Node a, Node b) {
   assert(a < arrlenu(program->nodes) && b < arrlenu(program->nodes));
   NodeInfo first = program->nodes[a];
@@ -89,9 +94,8 @@ Node node_apply(Program *program, RangeOp op, Node a, Node b) {
   if (commutes && a > b) return node_apply(program, op, b, a);
 
   Range any = range_apply(op, first.any, second.any);
-  // A launch can narrow the limits of WITHIN too, so only constant ones are final.
-  bool is_settled = op == RANGE_WITHIN && second.kind == NODE_CONSTANT && range_is_single(any);
-  if (op == RANGE_WITHIN && second.kind != NODE_CONSTANT) any = RANGE_ALL;
+  if (has_rough_limits(program, (RangeStep){op, a, b})) any = RANGE_ALL;
+  bool is_settled = op == RANGE_WITHIN && range_is_single(any);
   if (is_settled || range_is_empty(any) || (first.kind == NODE_CONSTANT && second.kind == NODE_CONSTANT))
     return node_constant(program, any);
   bool is_exact =
@@ -117,4 +121,50 @@ Node node_apply(Program *program, RangeOp op, Node a, Node b) {
 
 bool node_is_predictable(const Program *program, Node node) {
   return range_contains((Range){-PREDICTABLE_LIMIT, PREDICTABLE_LIMIT}, program->nodes[node].estimate);
+}
+
+Node node_variable(Program *program, Range range) {
+  arrput(program->nodes, ((NodeInfo){.kind = NODE_VARIABLE, .any = range, .estimate = range}));
+  return arrlenu(program->nodes) - 1;
+}
+
+static uint32_t slot_of(Subprogram *subprogram, const Program *program, Node node, Memo *slots) {
+  if (memo_add(slots, KEY(node, true))) {
+    memo_set_number(slots, KEY(node), arrlenu(subprogram->slots));
+    arrput(subprogram->slots, program->nodes[node].any);
+  }
+  return memo_number(slots, KEY(node));
+}
+
+// Only the nodes after the input can depend on it.
+Subprogram subprogram_create(const Program *program, Node input, Node result) {
+  Subprogram subprogram = {0};
+  Memo slots = NULL;
+  slot_of(&subprogram, program, input, &slots);
+  subprogram.result = slot_of(&subprogram, program, result, &slots);
+  for (Node node = result; node > input; --node) {
+    RangeStep step = program->nodes[node].step;
+    if (program->nodes[node].kind != NODE_STEP || !memo_has(&slots, KEY(node)) ||
+        has_rough_limits(program, step))
+      continue;
+    arrput(subprogram.targets, memo_number(&slots, KEY(node)));
+    step.a = slot_of(&subprogram, program, step.a, &slots);
+    step.b = slot_of(&subprogram, program, step.b, &slots);
+    arrput(subprogram.steps, step);
+  }
+  hmfree(slots);
+  return subprogram;
+}
+
+Range subprogram_run(Subprogram *subprogram, Range input) {
+  subprogram->slots[0] = input;
+  for (ptrdiff_t i = arrlen(subprogram->steps); i--;)
+    range_run(&subprogram->steps[i], 1, subprogram->slots, subprogram->targets[i]);
+  return subprogram->slots[subprogram->result];
+}
+
+void subprogram_destroy(Subprogram *subprogram) {
+  arrfree(subprogram->slots);
+  arrfree(subprogram->steps);
+  arrfree(subprogram->targets);
 }

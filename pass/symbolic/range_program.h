@@ -9,7 +9,7 @@
 
 typedef uint32_t Node;
 
-typedef enum { NODE_CONSTANT, NODE_LAUNCH_VALUE, NODE_ARGUMENT, NODE_STEP } NodeKind;
+typedef enum { NODE_CONSTANT, NODE_LAUNCH_VALUE, NODE_ARGUMENT, NODE_VARIABLE, NODE_STEP } NodeKind;
 
 typedef struct {
   NodeKind kind;
@@ -40,3 +40,18 @@ static inline Range range_in_any_launch(const Program *program, Node node) {
 }
 // Whether the estimate is narrow enough that a proof at the launch is likely to succeed.
 bool node_is_predictable(const Program *program, Node node);
+
+// An input that no launch has, and that only a subprogram gives a value.
+Node node_variable(Program *program, Range range);
+
+// The steps that lead from one input to a result. All else is taken as it is in any launch.
+typedef struct {
+  Range *slots;     // The input comes first.
+  RangeStep *steps; // From the last to the first.
+  uint32_t *targets;
+  uint32_t result;
+} Subprogram;
+
+Subprogram subprogram_create(const Program *program, Node input, Node result);
+Range subprogram_run(Subprogram *subprogram, Range input);
+void subprogram_destroy(Subprogram *subprogram);

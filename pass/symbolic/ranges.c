@@ -5,6 +5,8 @@
 #include "translation.h"
 #include "trip_counts.h"
 
+#include <string.h>
+
 // How many rewrites that do not shorten the polynomial one search may make, and how many facts it tries.
 enum {
   REWRITE_LIMIT = 2,
@@ -75,9 +77,18 @@ static Node bound_phi(Analysis *analysis, const Symbol *symbol) {
   return range;
 }
 
+// What the first lane gives to its whole warp, as CUTLASS does with the warp's number.
+static bool is_broadcast(Value call) {
+  int64_t mask = 0;
+  return !strcmp(callee_name(call), "llvm.nvvm.shfl.sync.idx.i32") &&
+         constant_value(operand(call, 0), &mask) && mask == -1 && LLVMIsNull(operand(call, 2));
+}
+
 // A phi equals one of its incoming values, which bounds `at = (at + 1) & mask`.
 static Node bound_opaque(Analysis *analysis, const Symbol *symbol) {
   Value phi = symbol->value;
+  if (symbol->fills_limits) return constant(analysis, symbol->limits);
+  if (phi && is_broadcast(phi)) return bound(analysis, signed_poly_of(analysis, operand(phi, 1)), NULL);
   if (!phi || !LLVMIsAPHINode(phi) || !is_integer(phi) || bits_of(phi) == 1 || bits_of(phi) > 64)
     return node_unpredictable(&analysis->program, constant(analysis, symbol->limits));
   Node range = constant(analysis, RANGE_EMPTY);

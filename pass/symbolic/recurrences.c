@@ -1,5 +1,6 @@
 #include "recurrences.h"
 
+#include "inductive_ranges.h"
 #include "normalize/pointers.h"
 #include "normalize/roots.h"
 #include "translation.h"
@@ -89,14 +90,27 @@ static bool is_tested_in_header(Value phi) {
          (is_built_from(operand(test, 0), phi) || is_built_from(operand(test, 1), phi));
 }
 
+static Poly orbit_poly(Analysis *analysis, Value value, Value first, Orbit orbit) {
+  Poly factor = poly_new_symbol(
+      &analysis->algebra,
+      (Symbol){.kind = SYMBOL_OPAQUE, .value = value, .fills_limits = true, .limits = orbit.factors});
+  return sum(analysis, poly_of(analysis, first), poly_times(&analysis->algebra, factor, orbit.step));
+}
+
 static Poly translate_recurrence(Analysis *analysis, Value phi, const Loop *loop) {
   Value first = only_incoming(phi, loop, false);
   Value next = only_incoming(phi, loop, true);
   if (!first || !next) return opaque_poly(analysis, phi);
   Poly step = NULL;
   int budget = CHAIN_LIMIT;
-  if (!find_step(analysis, next, phi, &step, &budget))
-    return geometric_recurrence(analysis, phi, first, decode(next));
+  Orbit orbit;
+  if (!find_step(analysis, next, phi, &step, &budget)) {
+    if (!find_orbit(analysis->unit->layout, loop, phi, &orbit))
+      return geometric_recurrence(analysis, phi, first, decode(next));
+    // A pipeline also uses the next value, which is on the same orbit.
+    memo_set(&analysis->values, KEY(next), orbit_poly(analysis, next, first, orbit));
+    return orbit_poly(analysis, phi, first, orbit);
+  }
   if (varies_in(analysis, step, loop)) return opaque_poly(analysis, phi);
   // The loop's test says nothing of a counter whose factor varies, so it has to limit the variable itself.
   if (!poly_is_uniform(step) && is_integer(phi) && is_tested_in_header(phi))

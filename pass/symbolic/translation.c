@@ -1,5 +1,6 @@
 #include "translation.h"
 
+#include "inductive_ranges.h"
 #include "normalize/pointers.h"
 #include "recurrences.h"
 
@@ -14,11 +15,11 @@ Poly unsigned_poly_of(Analysis *analysis, Value value) {
 
 Poly opaque_poly(Analysis *analysis, Value value) {
   bool is_object = LLVMIsAAllocaInst(value) || LLVMIsAGlobalVariable(value);
-  return poly_new_symbol(
-      &analysis->algebra,
-      (Symbol){.kind = SYMBOL_OPAQUE,
-               .value = value,
-               .limits = is_object ? (Range){1 << 20, INT64_C(1) << ADDRESS_BITS} : opaque_limits(value)});
+  Symbol symbol = {.kind = SYMBOL_OPAQUE, .value = value};
+  symbol.fills_limits = LLVMIsAPHINode(value) && find_inductive_range(value, &symbol.limits);
+  if (!symbol.fills_limits)
+    symbol.limits = is_object ? (Range){1 << 20, INT64_C(1) << ADDRESS_BITS} : opaque_limits(value);
+  return poly_new_symbol(&analysis->algebra, symbol);
 }
 
 // Equal to `value` where that lies within `limits`, and else any integer.

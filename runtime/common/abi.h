@@ -4,7 +4,7 @@
 #include "site.h"
 
 // Raise this whenever a layout or a name in this folder changes.
-#define GPUBOUNDS_ABI_VERSION 6
+#define GPUBOUNDS_ABI_VERSION 7
 
 #define RUNTIME_LIBRARY_NAME "libgpubounds_rt.so"
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"

@@ -24,6 +24,7 @@ typedef enum {
   // Every access to the kinds from here on is a fault.
   OBJECT_FREED_BLOCK,
   OBJECT_FREED_HEAP_BLOCK,
+  OBJECT_FREED_ARRAY,    // Behind a texture or a surface. Its handle stands for its address.
   OBJECT_RELEASED_BLOCK, // Freed, and with no memory behind it any more.
   OBJECT_PEER_BLOCK,     // On another GPU, without peer access.
   OBJECT_OUT_OF_SCOPE,

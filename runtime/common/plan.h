@@ -23,7 +23,8 @@ enum {
   PLAN_LOADS_DESCRIPTORS = 2048,
 };
 
-// A signed integer or a pointer, somewhere in the kernel's arguments.
+// A signed integer or a pointer, somewhere in the kernel's arguments. With the size of a tensor map it stands
+// for the bytes in that map's box, which the twin also takes as a parameter, after the table.
 typedef struct {
   uint32_t parameter, offset, size;
 } PlanArgument;

@@ -95,9 +95,9 @@ static COLD bool handle_fault(Inquiry inquiry) {
   if (!__gpubounds_channel) __builtin_trap();
   record_fault(inquiry, kind, has_waiver);
   // A variable keeps its memory beyond its scope.
-  bool is_only_late = inquiry->question.object.kind == OBJECT_OUT_OF_SCOPE &&
-                      object_holds(READ_OBJECT(inquiry->question.object), inquiry->question.address,
-                                   inquiry->question.width);
+  bool is_only_late =
+      inquiry->question.object.kind == OBJECT_OUT_OF_SCOPE &&
+      object_holds(READ_OBJECT(inquiry->question.object), inquiry->question.address, inquiry->question.width);
   return (has_waiver || is_only_late) && is_harmless(inquiry);
 }
 

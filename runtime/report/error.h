@@ -21,7 +21,7 @@ typedef struct {
   uint32_t alignment;
   uint32_t flags; // Of a Site.
   Index3 thread, block;
-  bool is_unordered; // The access may run after a free on another stream; no thread is known.
+  bool is_unordered; // The access may run after a free in stream or graph order; no thread is known.
 
   Object object;
   const char *variable;

@@ -27,6 +27,7 @@ const char *object_kind_name(ObjectKind kind) {
       [OBJECT_PARAMETER] = "parameter",
       [OBJECT_FREED_BLOCK] = "block that was freed",
       [OBJECT_FREED_HEAP_BLOCK] = "block of the device heap that was freed",
+      [OBJECT_FREED_ARRAY] = "array that was freed",
       [OBJECT_RELEASED_BLOCK] = "block that was freed",
       [OBJECT_PEER_BLOCK] = "block on another GPU, without peer access",
       [OBJECT_OUT_OF_SCOPE] = "variable whose scope has ended",
@@ -138,7 +139,7 @@ static void write_picture(FILE *out, const Error *error) {
 void write_details(FILE *out, const Error *error) {
   if (error->kind == FAULT_LEAK || error->kind == FAULT_API_ERROR) return;
   if (error->is_unordered)
-    fputs("by a kernel that the free on another stream does not wait for\n", out);
+    fputs("by a kernel that the free does not wait for\n", out);
   else if (error->is_on_device)
     write_thread(out, error);
   write_address(out, error);

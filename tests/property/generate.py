@@ -46,6 +46,8 @@ class Kernel:
         others += [f"({x} * 4 + {small}) % {self.rng.choice([6, 12, 32])}", f"({x} * 8 + {y} * {small}) & 31"]
         others += [f"({x} + {y} + n - m) * (s.k - n + 1) * (m + n - u + {small})"]
         others += [f"machine_field({x} * 2654435761U, {small}, {size})"]
+        swizzle = f"(t * {small} ^ (t & {self.rng.choice([3, 12, 48])}) {self.rng.choice(['>> 2', '* 2', ''])})"
+        others += [swizzle, f"{swizzle} + ({swizzle} & 4 ? -2 : 2) * ({x} & 1)", f"{x} * 4 ^ {y} * {small}"]
         return "(" + self.rng.choice(linear * 4 + others) + ")"
 
     def condition(self, depth: int = 1) -> str:
@@ -202,6 +204,22 @@ class Kernel:
         self.lines.append(f"for ({kind} {name} = {head}) {{ STEP")
         self.lines.append(f"WRITE(OBJECT_A, a, {index} + {self.rng.choice('013')} * {stride}); }}")
 
+    def ring_loop(self) -> None:
+        """The stage of a pipeline, and an offset and a pointer that move with it. Some of them drift."""
+        name, count, step = self.fresh(), self.rng.choice([2, 3, 5]), self.rng.choice([1, 2, 4, 6])
+        back = step * count + self.rng.choice([0, 0, 0, 0, 1, -2])
+        rewind = f"{{ stage = {self.rng.choice('00001')}; at -= {back}; q -= {back}; {self.rng.choice(['', 'result[0] = 1;'])} }}"
+        turns = [f"if (++stage {test} {count}) {rewind}" for test in ("==", "==", ">=", ">")]
+        turns += [f"if (stage == {count - 1}) {rewind} else ++stage;", f"stage = (stage + 1) % {count};"]
+        turns += [f"if ({self.condition(0)} && ++stage == {count}) {rewind}", "stage ^= 1;"]
+        first = self.rng.choice(["0", "0", "0", "1", "t % 2", "(m & 7)"])
+        self.lines.append(f"{{ {self.rng.choice(TYPES)} stage = {first}; int at = {self.rng.choice(['0', 't'])}, *q = a + t;")
+        self.lines.append(f"for (int {name} = 0; {name} < {self.rng.choice(['n', '12', '4 * m'])}; ++{name}) {{ STEP")
+        forms = ["WRITE(OBJECT_A, q, 0);", "WRITE(OBJECT_DYNAMIC, dynamic, at);", "TOUCH(tile, TILE, at);"]
+        forms += [f"TOUCH(own, OWN, stage + {self.small()});", f"WRITE(OBJECT_B, b, stage * {self.uniform()} + t);"]
+        forms += ["total ^= READ_WIDE(OBJECT_A, a, at);", "total ^= READ_WIDE(OBJECT_A, q, 0);"]
+        self.lines += [self.rng.choice(forms), f"at += {step}; q += {step};", self.rng.choice(turns), "} }"]
+
     def exchange(self) -> None:
         """Takes an index from another thread. What was known of its place before the barrier no longer holds."""
         name, other = self.fresh(), self.rng.choice(["0", "(t + 1) % REGISTER(ntid_x)", "REGISTER(ntid_x) - 1 - t"])
@@ -266,7 +284,8 @@ def generate(seed: int, count: int) -> str:
             kernel.block(rng.randint(1, 4))
         else:
             for _ in range(rng.choice([1, 1, 2])):
-                rng.choice([kernel.loaded_loop, kernel.loaded_loop, kernel.butterfly_loop, kernel.reading_loop])()
+                loops = [kernel.loaded_loop, kernel.butterfly_loop, kernel.reading_loop, kernel.ring_loop]
+                rng.choice([kernel.loaded_loop, *loops])()
         lines += [f"KERNEL(kernel{number}) {{", "SHARED int tile[TILE]; int own[OWN]; unsigned long total = 0;"]
         lines += ["int t = REGISTER(tid_x), i = REGISTER(ctaid_x) * REGISTER(ntid_x) + t;", "{", *kernel.lines, "}"]
         lines += ["done: result[1] += total; }"]

@@ -165,8 +165,8 @@ static bool prove(Proof *proof) {
                        (void *)&result_pointer};
   const Shape *shape = &machine.launch;
   proof_take_launch(
-      proof,
-      &(LaunchValues){{shape->grid.x, 1, 1}, {shape->block.x, 1, 1}, shape->dynamic_shared, arguments});
+      proof, &(LaunchValues){{shape->grid.x, 1, 1}, {shape->block.x, 1, 1}, shape->dynamic_shared, arguments},
+      NULL);
   return proof_holds(proof, find, NULL);
 }
 

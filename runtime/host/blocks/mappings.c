@@ -5,8 +5,6 @@
 #include "quarantine.h"
 #include "table.h"
 
-#include <sys/param.h>
-
 static bool is_live_piece(const Block *block, Source source) {
   return block && block->source == source && !is_freed(block);
 }
@@ -41,22 +39,4 @@ void unmap_piece(Source source, uint64_t start, uint64_t end, const Trace *relea
     quarantine_add(context, removed, release, NULL, false);
   else if (removed)
     blocks_remove(removed);
-}
-
-// Which of a graph's allocations has an address depends on how far the graph has run, so those that share
-// addresses count as one.
-Block *add_graph_block(Block block) {
-  Block **others = blocks_between(block.object.base, block.object.limit);
-  FOR_EACH(other, others) {
-    Object old = (*other)->object;
-    if ((*other)->source != SOURCE_GRAPH) continue;
-    uint64_t start = MIN(old.base, block.object.base);
-    uint64_t end = MAX(old.base + old.size, block.object.base + block.object.size);
-    block.object = block_object(start, end - start, MAX(old.limit, block.object.limit) - end);
-  }
-  arrfree(others);
-  return blocks_add((Block){.object = block.object,
-                            .source = SOURCE_GRAPH,
-                            .context = block.context,
-                            .allocation = block.allocation});
 }

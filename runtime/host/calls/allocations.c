@@ -1,13 +1,14 @@
 // Follows allocations. In checked code it also pads blocks, and hands out held ones again.
 #include "hooks.h"
+#include "host/blocks/graph_memory.h"
 #include "host/blocks/identify.h"
-#include "host/blocks/mappings.h"
 #include "host/blocks/peers.h"
 #include "host/blocks/pools.h"
 #include "host/blocks/quarantine.h"
 #include "host/blocks/table.h"
 #include "host/driver/lock.h"
 #include "host/driver/sight.h"
+#include "host/kernels/descriptors.h"
 
 #include "common/array.h"
 
@@ -225,6 +226,10 @@ static void before_driver_array(Call *call) {
 #define ALLOCATES(source)                                                                                    \
   .before = before_allocation, .after = after_allocation, REPLACED_BY(allocate_padded), .variant = (source)
 
+static void after_array(Call *call) {
+  note_array_made(*(const uint64_t *)HANDLE_ARGUMENT(call, 0), trace_of(call));
+}
+
 const Hooks allocation_hooks[] = {
     {"cudaMalloc", ALLOCATES(SOURCE_DEVICE | IS_PLAIN)},
     {"cudaMallocManaged", ALLOCATES(SOURCE_DEVICE | IS_MANAGED)},
@@ -242,11 +247,11 @@ const Hooks allocation_hooks[] = {
     {"cuMemAllocPitch", .before = before_pitched, .after = after_pitched},
     {"cudaMalloc3D", .before = before_3d, .after = after_3d},
     {"cuMemCreate", .before = before_allocation},
-    {"cudaMallocArray", .before = before_array},
-    {"cudaMalloc3DArray", .before = before_array_3d},
-    {"cudaMallocMipmappedArray", .before = before_array_3d},
-    {"cuArrayCreate", .before = before_driver_array},
-    {"cuArray3DCreate", .before = before_driver_array, .variant = true},
-    {"cuMipmappedArrayCreate", .before = before_driver_array, .variant = true},
+    {"cudaMallocArray", .before = before_array, .after = after_array},
+    {"cudaMalloc3DArray", .before = before_array_3d, .after = after_array},
+    {"cudaMallocMipmappedArray", .before = before_array_3d, .after = after_array},
+    {"cuArrayCreate", .before = before_driver_array, .after = after_array},
+    {"cuArray3DCreate", .before = before_driver_array, .after = after_array, .variant = true},
+    {"cuMipmappedArrayCreate", .before = before_driver_array, .after = after_array, .variant = true},
     {0},
 };

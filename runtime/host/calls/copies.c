@@ -1,9 +1,12 @@
 #include "copies.h"
 
 #include "api_errors.h"
+#include "graph_uses.h"
 #include "hooks.h"
+#include "host/blocks/graph_memory.h"
 #include "host/blocks/identify.h"
 #include "host/blocks/provenance.h"
+#include "host/driver/sight.h"
 #include "host/kernels/executables.h"
 #include "host/ordering/ordering.h"
 
@@ -89,7 +92,19 @@ bool check_copy(Call *call, Copy copy) {
   return check_extent(call, copy.target, SITE_WRITES) || is_refused;
 }
 
+static CUstream stream_of_copy(const Call *call) {
+  const Layout *layout = call->hooks->details;
+  return stream_of(call, (CUstream)argument(call, layout->stream, 0));
+}
+
 static void before_copy(Call *call) { call->is_refused = check_copy(call, copy_of_call(call)); }
+
+static void before_stream_copy(Call *call) {
+  before_copy(call);
+  const Layout *layout = call->hooks->details;
+  if (any_graph_memory() && !(layout->stream && is_capturing(stream_of_copy(call))))
+    check_copy_for_graph_memory(call, copy_of_call(call));
+}
 
 // Only in linear copies from the host: the gaps between the rows of others need not be mapped.
 static void look_for_pointers(const Call *call) {
@@ -106,8 +121,7 @@ static void look_for_pointers(const Call *call) {
 static void after_copy(Call *call) {
   if (any_overshoot()) look_for_pointers(call);
   if (!is_following_streams()) return;
-  const Layout *layout = call->hooks->details;
-  CUstream stream = stream_of(call, (CUstream)argument(call, layout->stream, 0));
+  CUstream stream = stream_of_copy(call);
   uint64_t target = copy_of_call(call).target.pointer;
   const Block *block = block_at(target);
   if (call->hooks->flags & HOOK_WAITS || (target && (!block || block->source == SOURCE_PINNED)))
@@ -154,9 +168,10 @@ static void before_batch_3d(Call *call) {
 }
 #endif
 
-#define CHECKED(...)                                                                                         \
-  .before = before_copy, .details = &(const Layout) { __VA_ARGS__ }
-#define QUEUED(...) CHECKED(__VA_ARGS__), .after = after_copy
+#define LAID_OUT(...)                                                                                        \
+  .details = &(const Layout) { __VA_ARGS__ }
+#define CHECKED(...) .before = before_copy, LAID_OUT(__VA_ARGS__)
+#define QUEUED(...) .before = before_stream_copy, .after = after_copy, LAID_OUT(__VA_ARGS__)
 #define WAITING(...) QUEUED(__VA_ARGS__), .flags = HOOK_WAITS
 #define UPDATE(...) CHECKED(__VA_ARGS__), .after = after_update
 

@@ -1,10 +1,12 @@
-// Follows the calls that make tensor maps and texture objects.
+// Follows the calls that make tensor maps, textures and surfaces, and the arrays behind the latter two.
 #include "host/kernels/descriptors.h"
 
 #include "hooks.h"
+#include "host/ordering/ordering.h"
 
 #include <driver_types.h>
 #include <limits.h>
+#include <sys/param.h>
 
 // The calls for tiles and for im2col start alike.
 typedef struct {
@@ -72,24 +74,12 @@ static void after_new_address(Call *call) {
 
 static Descriptor linear_texture(uint64_t handle, const void *base, uint64_t size, uint32_t bytes) {
   if (!bytes || size < bytes) return start_alone(handle, (uint64_t)base);
-  return (Descriptor){handle, (uint64_t)base, size / bytes * bytes, bytes, 1, {{size / bytes, bytes, 1, 1}}};
-}
-
-static void set_texture(Descriptor descriptor) {
-  if (current_context()) set_descriptor(current_context(), descriptor);
-}
-
-static void after_texture(Call *call) {
-  uint64_t handle = *(const uint64_t *)HANDLE_ARGUMENT(call, 0);
-  const struct cudaResourceDesc *resource = HANDLE_ARGUMENT(call, 1);
-  struct cudaChannelFormatDesc bits = resource->res.linear.desc;
-  if (resource->resType == cudaResourceTypeLinear)
-    set_texture(linear_texture(handle, resource->res.linear.devPtr, resource->res.linear.sizeInBytes,
-                               (bits.x + bits.y + bits.z + bits.w) / CHAR_BIT));
-  else if (resource->resType == cudaResourceTypePitch2D)
-    set_texture(start_alone(handle, (uint64_t)resource->res.pitch2D.devPtr));
-  else
-    set_texture((Descriptor){.key = handle});
+  return (Descriptor){.key = handle,
+                      .base = (uint64_t)base,
+                      .size = size / bytes * bytes,
+                      .element_bytes = bytes,
+                      .rank = 1,
+                      .dimensions = {{size / bytes, bytes, 1, 1}}};
 }
 
 static uint32_t bytes_of_channel(CUarray_format format) {
@@ -106,8 +96,46 @@ static uint32_t bytes_of_channel(CUarray_format format) {
   }
 }
 
+// Of a mipmapped array, the first level gives the size. An unknown format counts as bytes.
+static Descriptor over_array(uint64_t key, void *handle, bool is_mipmapped) {
+  CUarray array = handle;
+  CUDA_ARRAY3D_DESCRIPTOR shape = {0};
+  if ((is_mipmapped && driver.cuMipmappedArrayGetLevel(&array, handle, 0)) ||
+      driver.cuArray3DGetDescriptor(&shape, array))
+    return (Descriptor){.key = key};
+  uint32_t bytes = MAX(bytes_of_channel(shape.Format) * shape.NumChannels, 1);
+  return (Descriptor){.key = key,
+                      .base = (uintptr_t)handle,
+                      .size = shape.Width * MAX(shape.Height, 1) * MAX(shape.Depth, 1) * bytes,
+                      .element_bytes = bytes,
+                      .is_over_array = true};
+}
+
+// A hook's variant is the DescriptorKind.
+static uint64_t new_key(const Call *call) {
+  return handle_key(*(const uint64_t *)HANDLE_ARGUMENT(call, 0), call->hooks->variant);
+}
+
+static void set_texture(Descriptor descriptor) {
+  if (current_context()) set_descriptor(current_context(), descriptor);
+}
+
+static void after_texture(Call *call) {
+  uint64_t handle = new_key(call);
+  const struct cudaResourceDesc *resource = HANDLE_ARGUMENT(call, 1);
+  struct cudaChannelFormatDesc bits = resource->res.linear.desc;
+  if (resource->resType == cudaResourceTypeLinear)
+    set_texture(linear_texture(handle, resource->res.linear.devPtr, resource->res.linear.sizeInBytes,
+                               (bits.x + bits.y + bits.z + bits.w) / CHAR_BIT));
+  else if (resource->resType == cudaResourceTypePitch2D)
+    set_texture(start_alone(handle, (uint64_t)resource->res.pitch2D.devPtr));
+  else
+    set_texture(
+        over_array(handle, resource->res.array.array, resource->resType == cudaResourceTypeMipmappedArray));
+}
+
 static void after_driver_texture(Call *call) {
-  uint64_t handle = *(const uint64_t *)HANDLE_ARGUMENT(call, 0);
+  uint64_t handle = new_key(call);
   const CUDA_RESOURCE_DESC *resource = HANDLE_ARGUMENT(call, 1);
   if (resource->resType == CU_RESOURCE_TYPE_LINEAR)
     set_texture(
@@ -116,21 +144,37 @@ static void after_driver_texture(Call *call) {
   else if (resource->resType == CU_RESOURCE_TYPE_PITCH2D)
     set_texture(start_alone(handle, resource->res.pitch2D.devPtr));
   else
-    set_texture((Descriptor){.key = handle});
+    set_texture(over_array(handle, resource->res.array.hArray,
+                           resource->resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY));
 }
 
 static void after_destroy(Call *call) {
-  set_texture((Descriptor){.key = (uint64_t)HANDLE_ARGUMENT(call, 0)});
+  set_texture((Descriptor){.key = handle_key((uint64_t)HANDLE_ARGUMENT(call, 0), call->hooks->variant)});
 }
+
+static void after_array_free(Call *call) {
+  note_array_freed((uint64_t)HANDLE_ARGUMENT(call, 0), trace_of(call));
+  assume_all_finished();
+}
+
+#define FREES_ARRAY .after = after_array_free, .flags = HOOK_WAITS
 
 const Hooks descriptor_hooks[] = {
     {"cuTensorMapEncodeTiled", .after = after_tiled_map},
     {"cuTensorMapEncodeIm2col", .after = after_other_map},
     {"cuTensorMapEncodeIm2colWide", .after = after_other_map},
     {"cuTensorMapReplaceAddress", .after = after_new_address},
-    {"cudaCreateTextureObject", .after = after_texture},
-    {"cuTexObjectCreate", .after = after_driver_texture},
-    {"cudaDestroyTextureObject", .after = after_destroy},
-    {"cuTexObjectDestroy", .after = after_destroy},
+    {"cudaCreateTextureObject", .after = after_texture, .variant = DESCRIPTOR_TEXTURE},
+    {"cudaCreateSurfaceObject", .after = after_texture, .variant = DESCRIPTOR_SURFACE},
+    {"cuTexObjectCreate", .after = after_driver_texture, .variant = DESCRIPTOR_TEXTURE},
+    {"cuSurfObjectCreate", .after = after_driver_texture, .variant = DESCRIPTOR_SURFACE},
+    {"cudaDestroyTextureObject", .after = after_destroy, .variant = DESCRIPTOR_TEXTURE},
+    {"cudaDestroySurfaceObject", .after = after_destroy, .variant = DESCRIPTOR_SURFACE},
+    {"cuTexObjectDestroy", .after = after_destroy, .variant = DESCRIPTOR_TEXTURE},
+    {"cuSurfObjectDestroy", .after = after_destroy, .variant = DESCRIPTOR_SURFACE},
+    {"cudaFreeArray", FREES_ARRAY},
+    {"cudaFreeMipmappedArray", FREES_ARRAY},
+    {"cuArrayDestroy", FREES_ARRAY},
+    {"cuMipmappedArrayDestroy", FREES_ARRAY},
     {0},
 };

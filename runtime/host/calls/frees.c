@@ -1,6 +1,7 @@
 // Follows frees, and reports bad ones. In checked code it also holds the blocks back.
 #include "api_errors.h"
 #include "hooks.h"
+#include "host/blocks/graph_memory.h"
 #include "host/blocks/identify.h"
 #include "host/blocks/quarantine.h"
 #include "host/context/waits.h"
@@ -73,7 +74,12 @@ static void before_free(Call *call) {
 
 static void after_free(Call *call) {
   Block *block = call->is_held ? NULL : block_to_free(call);
-  if (block && !(free_stream(call) && is_capturing(free_stream(call)))) mark_freed(call, block, false);
+  if (!block && !is_graph_memory(freed_pointer(call))) return;
+  bool is_captured = free_stream(call) && is_capturing(free_stream(call));
+  if (block && !is_captured) mark_freed(call, block, false);
+  if (block) return;
+  note_graph_release(freed_pointer(call), trace_of(call));
+  if (!is_captured) free_graph_memory(freed_pointer(call));
 }
 
 static void after_failed_free(Call *call) {

@@ -1,8 +1,9 @@
 // Follows graphs as they are built, instantiated, changed and launched.
 #include "common/array.h"
 #include "copies.h"
+#include "graph_uses.h"
 #include "hooks.h"
-#include "host/blocks/mappings.h"
+#include "host/blocks/graph_memory.h"
 #include "host/context/limits.h"
 #include "host/driver/lock.h"
 #include "host/driver/sight.h"
@@ -32,12 +33,15 @@ static void prepare_parameters(Call *call, const CUDA_KERNEL_NODE_PARAMS *parame
 static void prepare_node(Call *call, CUgraphNode node) {
   CUDA_KERNEL_NODE_PARAMS kernel = {0};
   CUDA_MEM_ALLOC_NODE_PARAMS memory = {0};
+  CUdeviceptr freed = 0;
   if (read_kernel_node(node, &kernel))
     prepare_parameters(call, &kernel);
   else if (!driver.cuGraphMemAllocNodeGetParams(node, &memory) && memory.bytesize)
     add_graph_block((Block){.object = block_object(memory.dptr, memory.bytesize, 0),
                             .context = current_context(),
                             .allocation = trace_of(call)});
+  else if (any_graph_memory() && !driver.cuGraphMemFreeNodeGetParams(node, &freed))
+    note_graph_release(freed, trace_of(call));
   else
     check_copy(call, copy_of_node(node));
 }
@@ -93,7 +97,6 @@ static void check_copies(Call *call, Executable *executable) {
   if (executable->copies_version == blocks_version()) return;
   FOR_EACH(node, executable->copies) check_copy(call, node->copy);
   executable->copies_version = blocks_version();
-  call->is_reported = false; // The launch goes ahead, and may fail in its own right.
 }
 
 static void before_launch(Call *call) {
@@ -102,7 +105,12 @@ static void before_launch(Call *call) {
   CUstream stream = stream_of(call, HANDLE_ARGUMENT(call, 1));
   Context *home = context_of_stream(stream);
   if (!home || is_capturing(stream)) return;
+  if (executable->meets_others || executable == &unseen)
+    forget_graph_memory();
+  else
+    check_memory_events(call, executable->memory_events);
   check_copies(call, executable);
+  call->is_reported = false; // The launch goes ahead, and may fail in its own right.
   prepare_replay(executable);
   FOR_EACH(launch, executable->launches) start_part(call, *launch, home, stream);
   FOR_EACH(node, options.summary ? executable->kernels : NULL)
@@ -123,6 +131,7 @@ static void after_update(Call *call) {
 // The runtime no longer knows what the executable copies, or which kernels it runs.
 static void lose_track(Executable *executable) {
   arrfree(executable->copies);
+  remove_uses(&executable->memory_events, NULL);
   executable->is_opaque = true;
   executable->is_current = false;
 }
@@ -191,6 +200,7 @@ static void after_runtime_update(Call *call) {
 const Hooks graph_hooks[] = {
     BOTH_APIS("GraphAddKernelNode", .after = after_add_node),
     BOTH_APIS("GraphAddMemAllocNode", .after = after_add_node),
+    BOTH_APIS("GraphAddMemFreeNode", .after = after_add_node),
     BOTH_APIS("GraphAddNode", .after = after_add_node),
     BOTH_APIS("GraphKernelNodeSetParams", .after = after_set_node),
     BOTH_APIS("GraphNodeSetParams", .after = after_set_node),

@@ -1,6 +1,7 @@
 #include "launches.h"
 
 #include "common/array.h"
+#include "graph_uses.h"
 #include "hooks.h"
 #include "host/driver/lock.h"
 #include "host/driver/sight.h"
@@ -91,6 +92,7 @@ static void start_launch(Call *call, Kernel *kernel, const Twin *twin, const Req
     call->launch.is_suspect = remember_arguments(kernel);
   }
   note_pool_uses(call, kernel, request);
+  if (request->arguments) check_launch_for_graph_memory(call, kernel);
   if (begin_launch(&call->launch)) call->finish = finish_launch;
 }
 

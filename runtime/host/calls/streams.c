@@ -75,7 +75,5 @@ const Hooks stream_hooks[] = {
     {"cudaMemcpyArrayToArray", .after = after_unknown_order, .flags = HOOK_WAITS},
     {"cudaMemcpy2DArrayToArray", .after = after_unknown_order, .flags = HOOK_WAITS},
     {"cuMemcpyAtoA", .after = after_unknown_order, .flags = HOOK_WAITS},
-    {"cudaFreeArray", .after = after_unknown_order, .flags = HOOK_WAITS},
-    {"cuArrayDestroy", .after = after_unknown_order, .flags = HOOK_WAITS},
     {0},
 };

@@ -15,6 +15,7 @@
   X(cuFuncSetAttribute) X(cuGetErrorName) X(cuGetErrorString) X(cuGraphChildGraphNodeGetGraph) X(cuGraphDestroy) \
   X(cuGraphExecKernelNodeSetParams) X(cuGraphGetNodes) X(cuGraphKernelNodeGetAttribute) \
   X(cuGraphKernelNodeGetParams) X(cuGraphKernelNodeSetParams) X(cuGraphMemAllocNodeGetParams) \
+  X(cuGraphMemFreeNodeGetParams) X(cuGraphGetEdges_v2) X(cuArray3DGetDescriptor) X(cuMipmappedArrayGetLevel) \
   X(cuGraphMemcpyNodeGetParams) X(cuGraphMemsetNodeGetParams) X(cuGraphNodeGetType) X(cuKernelGetFunction) \
   X(cuMemAddressFree) X(cuMemAddressReserve) X(cuMemAlloc) X(cuMemAllocHost) X(cuMemFree) X(cuMemFreeAsync) \
   X(cuMemFreeHost) X(cuMemGetInfo) X(cuMemHostGetDevicePointer) X(cuMemHostRegister) X(cuMemcpyDtoHAsync) \

@@ -6,6 +6,7 @@
 #include "host/context/progress.h"
 #include "host/context/transfers.h"
 #include "host/kernels/arguments.h"
+#include "host/kernels/descriptors.h"
 #include "host/kernels/history.h"
 #include "host/kernels/sites.h"
 #include "observations.h"
@@ -56,6 +57,10 @@ static void choose_among_joined(Error *error) {
 static void describe_block(Error *error) {
   if (error->object.kind == OBJECT_RELEASED_BLOCK) error->object.kind = OBJECT_FREED_BLOCK;
   ObjectKind kind = error->object.kind;
+  if (kind == OBJECT_FREED_ARRAY) {
+    error->allocation = history_of_array(error->object.base).allocation;
+    error->release = history_of_array(error->object.base).release;
+  }
   if (kind == OBJECT_BLOCK) choose_among_joined(error);
   if (kind != OBJECT_BLOCK && kind != OBJECT_FREED_BLOCK && kind != OBJECT_PEER_BLOCK) return;
   const Block *block = slice_or_block_at(error->object.base);

@@ -28,6 +28,11 @@ static struct {
 } *known;
 static uint64_t version = 1;
 
+static struct {
+  uint64_t key;
+  ArrayHistory value;
+} *live_arrays, *freed_arrays;
+
 // Programs never destroy a tensor map, so only the latest are kept.
 static void make_room_for_map(uint64_t key) {
   static uint64_t latest[TENSOR_MAP_LIMIT];
@@ -61,21 +66,59 @@ void set_descriptor(Context *context, Descriptor descriptor) {
   ++version;
 }
 
-static bool send_if_suspect(Kernel *kernel, Name name) {
-  Context *context = kernel->context;
-  if (hmgeti(known, name) < 0) return false;
-  Descriptor descriptor = hmget(known, name);
-  Object object = identify_argument(context, descriptor.base, &kernel->twin.is_stable);
-  if (!object_is_known(object) ||
-      (object_is_live(object) && object_holds(object, descriptor.base, descriptor.size)))
-    return false;
-  if (sent_with(context, descriptor.key)) return true;
+void note_array_made(uint64_t handle, const Trace *allocation) {
+  hmput(live_arrays, handle, (ArrayHistory){.allocation = allocation});
+}
+
+void note_array_freed(uint64_t handle, const Trace *release) {
+  ArrayHistory history = {hmget(live_arrays, handle).allocation, release};
+  (void)hmdel(live_arrays, handle);
+  for (ptrdiff_t i = 0; i < hmlen(known); ++i) {
+    Descriptor *descriptor = &known[i].value;
+    if (!descriptor->is_over_array || descriptor->base != handle || descriptor->array_is_freed) continue;
+    descriptor->array_is_freed = true;
+    hmput(freed_arrays, handle, history);
+    ++version;
+  }
+}
+
+ArrayHistory history_of_array(uint64_t handle) { return hmget(freed_arrays, handle); }
+
+uint32_t box_bytes_of_map(const void *map) {
+  ptrdiff_t index = hmgeti(known, ((Name){NULL, tensor_map_key(map)}));
+  return box_bytes(index < 0 ? NULL : &known[index].value);
+}
+
+static void send_new(Context *context, Descriptor descriptor) {
+  if (sent_with(context, descriptor.key)) return;
   require_memory(context, open_channel);
   Descriptors *own = PART_OF(context, descriptors);
   send(context, &own->sent[own->next++ % CHANNEL_DESCRIPTORS], descriptor);
   context->header.descriptor_count += context->header.descriptor_count < CHANNEL_DESCRIPTORS;
   send_header(context);
+}
+
+static bool is_suspect(Kernel *kernel, Descriptor descriptor) {
+  if (descriptor.is_over_array) return descriptor.array_is_freed;
+  Object object = identify_argument(kernel->context, descriptor.base, &kernel->twin.is_stable);
+  return object_is_known(object) &&
+         !(object_is_live(object) && object_holds(object, descriptor.base, descriptor.size));
+}
+
+static bool send_if_suspect(Kernel *kernel, Name name) {
+  if (hmgeti(known, name) < 0 || !is_suspect(kernel, hmget(known, name))) return false;
+  send_new(kernel->context, hmget(known, name));
   return true;
+}
+
+static void send_boxes(Kernel *kernel, const LaunchValues *values) {
+  const Plan *plan = kernel->twin.plan;
+  for (const PlanArgument *map = plan_arguments(plan); map < plan_arguments(plan) + plan->argument_count;
+       ++map) {
+    if (map->size != TENSOR_MAP_BYTES) continue;
+    Name name = {NULL, tensor_map_key((const char *)values->arguments[map->parameter] + map->offset)};
+    if (hmgeti(known, name) >= 0) send_new(kernel->context, hmget(known, name));
+  }
 }
 
 static bool send_any(Kernel *kernel) {
@@ -97,16 +140,18 @@ static bool send_those_in(Kernel *kernel, const char *argument, size_t size) {
     Name name = {.context = kernel->context};
     memcpy(&name.key, argument + at, sizeof name.key);
     found |= send_if_suspect(kernel, name);
+    found |= send_if_suspect(kernel, (Name){name.context, handle_key(name.key, DESCRIPTOR_SURFACE)});
     if (at % TENSOR_MAP_ALIGNMENT == 0 && at + TENSOR_MAP_BYTES <= size)
       found |= send_if_suspect(kernel, (Name){NULL, tensor_map_key(argument + at)});
   }
   return found;
 }
 
-bool send_suspect_descriptors(Kernel *kernel, const LaunchValues *values) {
+bool send_suspect_descriptors(Kernel *kernel, const LaunchValues *values, bool has_twin) {
   const Plan *plan = kernel->twin.plan;
   if (!known || !(plan->flags & (PLAN_TAKES_DESCRIPTORS | PLAN_LOADS_DESCRIPTORS | PLAN_CALLS_OTHER_FILES)))
     return false;
+  if (!has_twin) send_boxes(kernel, values);
   if (plan->flags & (PLAN_LOADS_DESCRIPTORS | PLAN_CALLS_OTHER_FILES)) return send_any(kernel);
   bool found = false;
   size_t size = 0;

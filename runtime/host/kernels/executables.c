@@ -2,6 +2,7 @@
 
 #include "common/array.h"
 #include "forms.h"
+#include "host/blocks/graph_memory.h"
 #include "host/blocks/table.h"
 #include "host/driver/sight.h"
 #include "trials.h"
@@ -21,6 +22,15 @@ static void add_kernel_node(Executable *executable, CUgraphNode handle,
 
 static void read_graph(Executable *executable, CUgraph graph, bool can_change);
 
+static void read_kernel_uses(Executable *executable, CUgraphNode handle,
+                             const CUDA_KERNEL_NODE_PARAMS *parameters) {
+  Kernel *kernel = any_graph_memory() && parameters->kernelParams ? kernel_of_node(parameters) : NULL;
+  LaunchValues values = values_of_node(parameters);
+  if (!kernel) return;
+  choose_twin(kernel, &values, kernel->captured_gates);
+  add_kernel_uses(&executable->memory_events, kernel, handle);
+}
+
 static void read_node(Executable *executable, CUgraphNode handle, bool can_change) {
   CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
   CUDA_KERNEL_NODE_PARAMS parameters = {0};
@@ -28,19 +38,21 @@ static void read_node(Executable *executable, CUgraphNode handle, bool can_chang
   driver.cuGraphNodeGetType(handle, &type);
   switch (type) {
   case CU_GRAPH_NODE_TYPE_KERNEL:
-    if (!driver.cuGraphKernelNodeGetParams(handle, &parameters))
-      add_kernel_node(executable, handle, &parameters, can_change);
+    if (driver.cuGraphKernelNodeGetParams(handle, &parameters)) break;
+    add_kernel_node(executable, handle, &parameters, can_change);
+    read_kernel_uses(executable, handle, &parameters);
     break;
   case CU_GRAPH_NODE_TYPE_MEMCPY:
   case CU_GRAPH_NODE_TYPE_MEMSET:
     arrput(executable->copies, ((CopyNode){handle, copy_of_node(handle)}));
+    add_copy_uses(&executable->memory_events, arrlast(executable->copies).copy, handle);
     break;
   case CU_GRAPH_NODE_TYPE_GRAPH:
     if (!driver.cuGraphChildGraphNodeGetGraph(handle, &child)) read_graph(executable, child, false);
     break;
-  case CU_GRAPH_NODE_TYPE_EMPTY:
   case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
-  case CU_GRAPH_NODE_TYPE_MEM_FREE: break;
+  case CU_GRAPH_NODE_TYPE_MEM_FREE: add_allocation_or_free(&executable->memory_events, handle); break;
+  case CU_GRAPH_NODE_TYPE_EMPTY: break;
   case CU_GRAPH_NODE_TYPE_CONDITIONAL: executable->is_opaque = true; break;
   default: executable->meets_others = true;
   }
@@ -51,6 +63,7 @@ static void read_graph(Executable *executable, CUgraph graph, bool can_change) {
   driver.cuGraphGetNodes(graph, NULL, &count);
   CUgraphNode *nodes = (CUgraphNode *)allocate_zeroed((count + 1) * sizeof(CUgraphNode));
   if (count && driver.cuGraphGetNodes(graph, nodes, &count)) count = 0;
+  if (count && any_graph_memory()) sort_nodes(graph, nodes, count);
   for (size_t i = 0; i < count; ++i) read_node(executable, nodes[i], can_change);
   free((void *)nodes);
 }
@@ -64,6 +77,7 @@ static void free_nodes(Executable *executable) {
   FOR_EACH(node, executable->kernels) node_destroy(node);
   arrfree(executable->kernels);
   arrfree(executable->copies);
+  arrfree(executable->memory_events);
   free_launches(executable);
   executable->is_current = false;
 }
@@ -145,11 +159,13 @@ void replace_kernel_node(Executable *executable, CUgraphNode handle,
     node_destroy(&executable->kernels[i]);
     arrdelswap(executable->kernels, i);
   }
+  remove_uses(&executable->memory_events, executable->has_other_handles ? NULL : handle);
   add_kernel_node(executable, handle, parameters, executable->graph);
 }
 
 void replace_copy_node(Executable *executable, CUgraphNode handle, Copy copy) {
   if (executable->has_other_handles) arrfree(executable->copies);
+  remove_uses(&executable->memory_events, executable->has_other_handles ? NULL : handle);
   executable->copies_version = 0;
   FOR_EACH(node, executable->copies) {
     if (node->handle != handle) continue;

@@ -5,6 +5,7 @@
 
 #include "host/blocks/extents.h"
 #include "launch.h"
+#include "memory_events.h"
 #include "nodes.h"
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
   bool owns_graph;
   KernelNode *kernels;
   CopyNode *copies;
+  MemoryEvent *memory_events;
   bool has_other_handles; // It was updated from another graph, whose nodes these are.
   bool is_opaque;         // It may have nodes that the runtime cannot list.
   bool meets_others;      // It has nodes through which it can wait for other work, or be waited for.

@@ -49,6 +49,9 @@ static Object find_argument_object(uint64_t address, void *data) {
   Object object = identify_argument(search->context, address, &search->twin->is_stable);
   const Block *block = object_is_live(object) ? block_at(address) : NULL;
   search->twin->uses_pool |= block && block->source == SOURCE_POOL;
+  // The order of uses and frees is judged by what this very launch uses.
+  search->twin->proof.must_be_exact |=
+      block && (block->source == SOURCE_POOL || block->source == SOURCE_GRAPH);
   search->twin->uses_pinned |=
       block && (block->source == SOURCE_PINNED || block->source == SOURCE_REGISTERED);
   return object;
@@ -64,16 +67,16 @@ static void act_on_findings(Twin *twin) {
 }
 
 static bool twin_is_safe(Context *context, Twin *twin, const LaunchValues *values) {
-  if (proof_take_launch(&twin->proof, values) && twin->is_stable && twin->blocks_version == blocks_version())
+  if (proof_take_launch(&twin->proof, values, box_bytes_of_map) && twin->is_stable &&
+      twin->blocks_version == blocks_version())
     return twin->holds;
   Search search = {context, twin};
   conclude_trials(context);
   twin->is_stable = true;
   twin->uses_pool = twin->uses_pinned = false;
   twin->holds = proof_holds(&twin->proof, find_argument_object, &search);
-  // The order between streams is judged by what this very launch uses.
-  twin->proof.must_be_exact |= twin->uses_pool;
-  if (twin->uses_pool && twin->proof.is_widened) proof_holds(&twin->proof, find_argument_object, &search);
+  if (twin->proof.must_be_exact && twin->proof.is_widened)
+    proof_holds(&twin->proof, find_argument_object, &search);
   if (!twin->holds) act_on_findings(twin);
   twin->blocks_version = blocks_version();
   return twin->holds;
@@ -94,7 +97,7 @@ static Twin *find_proven_twin(Kernel *kernel, const LaunchValues *values, bool h
 Twin *choose_twin(Kernel *kernel, const LaunchValues *values, bool has_waivers) {
   if (!kernel->twin.plan || (!values->arguments && kernel->twin.plan->parameter_count)) return NULL;
   Twin *twin = find_proven_twin(kernel, values, has_waivers);
-  return send_suspect_descriptors(kernel, values) ? NULL : twin;
+  return send_suspect_descriptors(kernel, values, twin) ? NULL : twin;
 }
 
 static int registers_of(CUfunction function) {

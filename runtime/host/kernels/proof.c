@@ -12,12 +12,17 @@ static uint32_t first_step(const Plan *plan) { return first_constant(plan) + pla
 
 static bool takes_table(const Plan *plan) { return plan->flags & PLAN_TWIN_TAKES_TABLE; }
 
+static bool is_box(PlanArgument argument) { return argument.size == TENSOR_MAP_BYTES; }
+
+// The size of a box counts as a pointer here, since the twin has to be told it exactly.
 static void find_pointer_steps(Proof *proof) {
   const Plan *plan = proof->plan;
   bool *is_pointer = proof->may_have_changed =
       calloc(first_step(plan) + plan->step_count, sizeof *is_pointer);
   if (!is_pointer) abort();
   for (uint32_t i = 0; i < plan->root_count; ++i) is_pointer[plan_roots(plan)[i].pointer] = true;
+  for (uint32_t i = 0; i < plan->argument_count; ++i)
+    is_pointer[PLAN_LAUNCH_SLOTS + i] |= is_box(plan_arguments(plan)[i]);
   for (uint32_t i = 0; i < plan->step_count; ++i)
     if ((is_pointer[first_step(plan) + i] =
              is_pointer[plan_steps(plan)[i].a] || is_pointer[plan_steps(plan)[i].b]))
@@ -35,6 +40,8 @@ Proof proof_create(const Plan *plan) {
   size_t extra_bytes = takes_table(plan) * sizeof(const Table *) + plan->subscript_count * sizeof(IndexRange);
   for (uint32_t i = 0; i < plan->root_count; ++i)
     extra_bytes += plan_roots(plan)[i].passes_bounds * sizeof(Bounds);
+  for (uint32_t i = 0; i < plan->argument_count; ++i)
+    extra_bytes += is_box(plan_arguments(plan)[i]) * sizeof *proof.inputs;
   proof.extra_count = extra_bytes / sizeof *proof.extra;
   proof.extra = calloc(proof.extra_count + 1, sizeof *proof.extra);
   if (!proof.extra) abort();
@@ -56,7 +63,7 @@ void proof_set_table(Proof *proof, const Table *table) {
   if (takes_table(proof->plan)) proof->extra[0] = (uintptr_t)table;
 }
 
-static int64_t read_argument(const LaunchValues *values, PlanArgument argument) {
+static int64_t read_argument(const LaunchValues *values, PlanArgument argument, BoxFinder *find_box) {
   union {
     int8_t i8;
     int16_t i16;
@@ -65,6 +72,7 @@ static int64_t read_argument(const LaunchValues *values, PlanArgument argument) 
   } value;
   const char *bytes = (const char *)values->arguments[argument.parameter] + argument.offset;
   switch (argument.size) {
+  case TENSOR_MAP_BYTES: return find_box(bytes);
   case sizeof value.i8: return *(int8_t *)memcpy(&value, bytes, sizeof value.i8);
   case sizeof value.i16: return *(int16_t *)memcpy(&value, bytes, sizeof value.i16);
   case sizeof value.i32: return *(int32_t *)memcpy(&value, bytes, sizeof value.i32);
@@ -72,7 +80,7 @@ static int64_t read_argument(const LaunchValues *values, PlanArgument argument) 
   }
 }
 
-bool proof_take_launch(Proof *proof, const LaunchValues *values) {
+bool proof_take_launch(Proof *proof, const LaunchValues *values, BoxFinder *find_box) {
   const Plan *plan = proof->plan;
   const int64_t shape[PLAN_LAUNCH_SLOTS] = {values->grid.x,
                                             values->grid.y,
@@ -83,7 +91,7 @@ bool proof_take_launch(Proof *proof, const LaunchValues *values) {
                                             (int64_t)values->dynamic_shared};
   memcpy(proof->inputs, shape, sizeof shape);
   for (uint32_t i = 0; i < plan->argument_count; ++i)
-    proof->inputs[PLAN_LAUNCH_SLOTS + i] = read_argument(values, plan_arguments(plan)[i]);
+    proof->inputs[PLAN_LAUNCH_SLOTS + i] = read_argument(values, plan_arguments(plan)[i], find_box);
   bool is_covered = proof->has_run;
   for (uint32_t slot = 0; slot < first_constant(plan); ++slot)
     is_covered &= range_contains(proof->slots[slot], range_of(proof->inputs[slot]));
@@ -196,6 +204,9 @@ static bool find_bounds(Root root, Bounds *bounds) {
 static bool fill_extra_parameters(Proof *proof) {
   const Plan *plan = proof->plan;
   void *next = proof->extra + takes_table(plan);
+  for (uint32_t i = 0; i < plan->argument_count; ++i)
+    if (is_box(plan_arguments(plan)[i]))
+      next = mempcpy(next, &proof->inputs[PLAN_LAUNCH_SLOTS + i], sizeof *proof->inputs);
   for (uint32_t i = 0; i < plan->root_count; ++i)
     if (plan_roots(plan)[i].passes_bounds) next = mempcpy(next, &proof->bounds[i], sizeof(Bounds));
   for (const PlanSubscript *subscript = plan_subscripts(plan);

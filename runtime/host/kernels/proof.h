@@ -40,8 +40,11 @@ void proof_destroy(Proof *proof);
 // Completes the extra parameters.
 void proof_set_table(Proof *proof, const Table *table);
 
+// Gives the bytes in a box of a tensor map.
+typedef uint32_t BoxFinder(const void *map);
+
 // Sets the launch to be proven. Returns whether the last run of the plan stands for it too.
-bool proof_take_launch(Proof *proof, const LaunchValues *values);
+bool proof_take_launch(Proof *proof, const LaunchValues *values, BoxFinder *find_box);
 
 static inline uint64_t root_pointer(const Proof *proof, const PlanRoot *root) {
   return proof->slots[root->pointer].lo;
@@ -50,6 +53,13 @@ static inline uint64_t root_pointer(const Proof *proof, const PlanRoot *root) {
 // Whether the launch may access memory through this root.
 static inline bool root_is_used(const Proof *proof, const PlanRoot *root) {
   return !range_is_empty(proof->slots[root->span]) || !range_is_empty(proof->slots[root->reach]);
+}
+
+// The root itself, unless the plan knows that its accesses start elsewhere.
+static inline uint64_t first_used_address(const Proof *proof, const PlanRoot *root) {
+  Range span = proof->slots[root->span];
+  return root_pointer(proof, root) +
+         (!range_is_empty(span) && range_is_bounded(span) && span.lo > 0 ? span.lo : 0);
 }
 
 typedef Object ObjectFinder(uint64_t address, void *data);

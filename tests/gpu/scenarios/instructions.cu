@@ -1,21 +1,8 @@
 // One pair for each family of PTX instructions.
+#include "hopper.h"
 #include "scenario.h"
 
 #include <cuda.h>
-
-#define SHARED(pointer) unsigned(__cvta_generic_to_shared(pointer))
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
-#define HOPPER(...) asm volatile(__VA_ARGS__)
-#else
-#define HOPPER(...)
-#endif
-
-static void require_hopper() {
-  enum { SKIPPED = 77 };
-  int major = 0;
-  OK(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
-  if (major < 9) exit(SKIPPED);
-}
 
 __global__ void load_if(int *out, const int *in, int n) {
   int x = -1;
@@ -240,6 +227,51 @@ SCENARIO(tensor_map_in_memory_outlives_block) {
   if (fixed) delete rows;
 }
 
+__global__ void load_into_stage(int *out, const __grid_constant__ CUtensorMap map, int stage) {
+  extern __shared__ __align__(128) int stages[];
+  __shared__ long barrier;
+  int *box = stages + stage * BOX_ROWS * COLUMNS;
+  expect_bytes(&barrier, BOX_ROWS * COLUMNS * sizeof(int));
+  HOPPER("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes" // BUG: out-of-bounds
+         " [%0], [%1, {0, 0}], [%2];" ::"r"(SHARED(box)),
+         "l"(&map), "r"(SHARED(&barrier)) : "memory");
+  wait_for(&barrier);
+  *out = box[0];
+}
+// EXPECT: write of size 512 bytes
+SCENARIO(box_beyond_shared_memory) {
+  require_hopper();
+  Buffer<int> rows(std::vector<int>(BOX_ROWS * COLUMNS, 7)), out(1);
+  load_into_stage<<<1, 1, 2 * BOX_ROWS * COLUMNS * sizeof(int) - 16 * !fixed>>>(out, map_of(rows, BOX_ROWS), 1);
+  REQUIRE(out.read()[0] == 7 || !fixed);
+}
+
+// NOLINTBEGIN(bugprone-easily-swappable-parameters): these are LLVM's.
+using SharedPointer = __attribute__((address_space(3))) void *;
+using GlobalPointer = __attribute__((address_space(1))) void *;
+__device__ void store_tile(SharedPointer from, const void *map, int x, int y, long hint,
+                           bool has_hint) asm("llvm.nvvm.cp.async.bulk.tensor.s2g.tile.2d");
+__device__ void store_bytes(GlobalPointer to, SharedPointer from, int bytes, long hint,
+                            bool has_hint) asm("llvm.nvvm.cp.async.bulk.shared.cta.to.global");
+// NOLINTEND(bugprone-easily-swappable-parameters)
+
+__global__ void store_by_intrinsics(int *out, const __grid_constant__ CUtensorMap map, const int *at) {
+  __shared__ alignas(128) int box[(BOX_ROWS + 1) * COLUMNS];
+  box[COLUMNS] = 7;
+  HOPPER("fence.proxy.async;" :: : "memory");
+#if __CUDA_ARCH__ >= 900
+  store_tile((SharedPointer)(box + *at * COLUMNS), &map, 0, 0, 0, false); // BUG: out-of-bounds
+  store_bytes((GlobalPointer)out, (SharedPointer)(box + COLUMNS), 16 * *at, 0, false); // BUG: out-of-bounds
+#endif
+  HOPPER("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" :: : "memory");
+}
+SCENARIO(bulk_intrinsics) {
+  require_hopper();
+  Buffer<int> rows(BOX_ROWS * COLUMNS), out(4), at({2 - fixed});
+  store_by_intrinsics<<<1, 1>>>(out, map_of(rows, BOX_ROWS), at);
+  REQUIRE(rows.read()[0] == 7 * fixed && out.read()[0] == 7 * fixed);
+}
+
 static cudaTextureObject_t texture_of(int *texels, size_t count) {
   cudaResourceDesc resource = {.resType = cudaResourceTypeLinear};
   resource.res.linear = {texels, cudaCreateChannelDesc<int>(), count * sizeof(int)};
@@ -263,4 +295,29 @@ SCENARIO(texture_beyond_block) {
   fetch<<<1, 1>>>(out, texture, 5);
   REQUIRE(out.read()[0] == 0);
   OK(cudaDestroyTextureObject(texture));
+}
+
+__global__ void paint(cudaSurfaceObject_t surface) {
+  surf2Dwrite(7, surface, sizeof(int), 1); // BUG: use-after-free
+}
+__global__ void sample(int *out, cudaTextureObject_t texture) {
+  *out = tex2D<int>(texture, 1, 1); // BUG: use-after-free
+}
+// EXPECT: 64-byte array that was freed
+// EXPECT: Freed at
+SCENARIO(surface_and_texture_outlive_array) {
+  Buffer<int> out(1);
+  const cudaChannelFormatDesc format = cudaCreateChannelDesc<int>();
+  cudaResourceDesc resource = {.resType = cudaResourceTypeArray};
+  OK(cudaMallocArray(&resource.res.array.array, &format, 4, 4, cudaArraySurfaceLoadStore));
+  const cudaTextureDesc sampling = {};
+  cudaTextureObject_t texture = 0;
+  cudaSurfaceObject_t surface = 0;
+  OK(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr));
+  OK(cudaCreateSurfaceObject(&surface, &resource));
+  if (!fixed) OK(cudaFreeArray(resource.res.array.array));
+  paint<<<1, 1>>>(surface);
+  sample<<<1, 1>>>(out, texture);
+  REQUIRE(out.read()[0] == 7 * fixed);
+  if (fixed) OK(cudaFreeArray(resource.res.array.array));
 }
