@@ -53,6 +53,7 @@ static __device__ __forceinline__ float nanf(const char *) { return __builtin_na
 
 #if __cplusplus >= 201103L
 #include "nvcc_intrinsics.h"
+#include "simd_intrinsics.h"
 
 // The host's forms of CUDA's arithmetic. As templates they give way to a program's own.
 #define __GPUBOUNDS_HOST template <class = void> __host__ inline
