@@ -17,6 +17,7 @@
 #include "normalize/field_splitting.h"
 #include "normalize/integer_addresses.h"
 #include "normalize/load_hoisting.h"
+#include "normalize/optional_pointers.h"
 #include "normalize/range_merging.h"
 #include "normalize/redundant_loads.h"
 #include "normalize/select_splitting.h"
@@ -91,6 +92,7 @@ static const Step steps[] = {
     {"split-fields", WARNINGS | KERNELS | OPTIONAL, .on_function = split_fields},
     {"unroll", KERNELS | OPTIONAL, .on_function = unroll_over_pointers},
     {"merge-loads", WARNINGS | OPTIONAL, .on_function = merge_redundant_loads},
+    {"refine-optionals", KERNELS | OPTIONAL, .on_function = refine_optional_pointers},
     {"split-selects", WARNINGS | KERNELS | OPTIONAL, .on_function = split_selects},
     {"hoist-loads", WARNINGS | KERNELS | OPTIONAL, .on_subject = hoist_loads},
     {"mark-intrinsics", WARNINGS, .on_subject = mark_intrinsics},

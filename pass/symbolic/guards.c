@@ -69,7 +69,12 @@ static const Guard *assume_within(Analysis *analysis, const Guard *guard, Poly v
                                   bool is_excluded) {
   Algebra *algebra = &analysis->algebra;
   Poly varying = poly_varying_part(algebra, value);
-  if (!varying) {
+  int64_t sign = 0;
+  // No range can say that a multiple is not zero, but a launch may make it so, as with `p + i * (p !=
+  // nullptr)`.
+  bool is_multiple = varying && is_excluded && !has_opaque_symbol(varying) &&
+                     !poly_is_constant(poly_content(algebra, varying), &sign);
+  if (!varying || is_multiple) {
     Node range =
         apply(analysis, is_excluded ? RANGE_EXCEPT : RANGE_MEET, bound(analysis, value, guard), allowed);
     return extend(analysis, guard, NULL, range, range);
@@ -81,7 +86,6 @@ static const Guard *assume_within(Analysis *analysis, const Guard *guard, Poly v
       is_lone ? poly_of_symbol(algebra, varying->variable) : poly_divide(algebra, varying, factor);
   Poly rest = poly_fixed_part(algebra, value);
   Node range = 0;
-  int64_t sign = 0;
   if (!is_excluded) {
     range = solve(analysis, guard, quantity, factor, rest, allowed);
   } else if (poly_is_constant(factor, &sign) && (sign == 1 || sign == -1)) {

@@ -100,6 +100,11 @@ class Kernel:
         forms += [f"{read} {self.rng.choice(['', f'WRITE({buffer}, {self.expression()});'])} {read}"] * 2
         fields = " ".join(f"total += READ(OBJECT_ROW, at, {self.rng.randint(-1, 3)});" for _ in range(3))
         forms += [f"int *at = READ(OBJECT_ROWS, rows, 0); at += {index}; {fields}"]
+        given = self.rng.choice(["s.p", "n > m", self.condition(0)])
+        made = [f"*at = {given} ? s.p + {shift} : 0;", f"*at = 0; if ({given}) {{ at = s.p + 1; result[0] = 1; }}"]
+        tests = ["at", "at", given, f"at && {side}", f"!(!at || {side})"]
+        forms += [f"int {self.rng.choice(made)} if ({self.rng.choice(tests)}) WRITE(OBJECT_P, at, {index});"] * 2
+        forms += [f"if ({self.value()} * {self.uniform()} + {self.uniform()}) WRITE({buffer}, {index});"]
         forms += [self.integer_access() for _ in range(4)]
         self.lines.append("{ " + self.rng.choice(forms) + " }")
         if self.rng.random() < 0.3:
