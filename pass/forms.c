@@ -2,6 +2,7 @@
 
 #include "common/abi.h"
 #include "lower/descriptors.h"
+#include "lower/forwarding.h"
 #include "lower/installation.h"
 #include "lower/scope.h"
 #include "normalize/calls.h"
@@ -39,6 +40,8 @@ static bool calls_flat_copies(Subject *subject) {
 static bool has_checks(Subject *subject, const Access *accesses, Stage first_stage) {
   FOR_EACH(access, accesses)
     if (has_check_from(access, first_stage)) return true;
+  FOR_INSTRUCTIONS(instruction, subject->function)
+    if (passes_variable_to_other_file(subject->unit, instruction)) return true;
   return calls_flat_copies(subject) || uses_heap(subject->function) ||
          (first_stage == DECIDED_AT_LAUNCH && describe_descriptors(subject->unit, subject->function));
 }
@@ -63,15 +66,17 @@ static void define_callee(Subject *subject, Value callee) {
     LLVMReplaceAllUsesWith(declaration, callee);
     LLVMDeleteFunction(declaration);
   }
-  set_name(callee, name_of(subject->flat->original), "__gpubounds_checked");
+  set_name(callee, name_of(subject->flat->original), CALLEE_SUFFIX);
   memo_set(&subject->device->callees, KEY(subject->flat), callee);
 }
 
 // With nothing left to check, a kernel's twin is the kernel as the user wrote it.
 void create_forms(Subject *subject) {
-  if (subject->flat->is_entry_point && has_checks(subject, subject->accesses, DECIDED_AT_LAUNCH))
-    add_form(subject, FORM_ENTRY, subject->accesses, NULL);
-  if (subject->flat->is_called)
+  bool needs_entry =
+      subject->flat->is_entry_point && has_checks(subject, subject->accesses, DECIDED_AT_LAUNCH);
+  subject->exports_callee = needs_entry && exports_callee(subject->unit, subject->flat->original);
+  if (needs_entry && !subject->exports_callee) add_form(subject, FORM_ENTRY, subject->accesses, NULL);
+  if (subject->flat->is_called || subject->exports_callee)
     define_callee(subject, add_form(subject, FORM_CALLEE, subject->accesses, NULL));
   FOR_EACH(twin, subject->twins) {
     twin->parameters = parameters_create(&subject->analysis, twin->accesses);
@@ -91,10 +96,11 @@ void link_calls(Subject *subject) {
   FOR_EACH(form, subject->forms)
     FOR_INSTRUCTIONS(call, form->function) {
       FlatCopy *flat = flat_callee(&subject->device->copies, call);
-      if (!flat) continue;
+      if (!flat && !passes_variable_to_other_file(form->unit, call)) continue;
+      Value callee = flat ? callee_of_form(subject->device, flat) : stand_in_for(form->unit, callee_of(call));
       build_before(form->unit, call);
-      shim_extend_call(call, callee_of_form(subject->device, flat),
-                       (Value[]){inquiry_of(form), scope_of(form)}, 2);
+      remove_attribute(call, LLVMAttributeFunctionIndex, "memory");
+      shim_extend_call(call, callee, (Value[]){inquiry_of(form), scope_of(form)}, 2);
     }
 }
 
@@ -136,8 +142,13 @@ void write_plan(Subject *subject) {
 }
 
 void install_forms(Subject *subject) {
-  if (!subject->forms || subject->forms->kind != FORM_ENTRY) return;
   Value original = subject->flat->original;
+  if (subject->exports_callee) {
+    Value callee = subject->forms->function;
+    export_callee(subject->unit, callee, name_of(original));
+    take_place_of(build_forwarding_entry(subject->unit, subject->function, callee), original);
+  }
+  if (!subject->forms || subject->forms->kind != FORM_ENTRY) return;
   Value entry = subject->forms->function;
   if (!is_kernel(original)) {
     take_place_of(entry, original);

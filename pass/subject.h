@@ -34,5 +34,6 @@ typedef struct {
   Access *accesses; // The table of checks.
   Memo trips;
   Twin *twins;
-  Form *forms; // A kernel's entry comes first. It has none if all is proven at compile time.
+  bool exports_callee; // See forwarding.h.
+  Form *forms;         // A kernel's entry comes first. It has none if all is proven at compile time.
 } Subject;

@@ -3,9 +3,10 @@
 #include "bounds.h"
 #include "common/channel.h"
 #include "normalize/accesses.h"
+#include "normalize/calls.h"
 #include "normalize/pointers.h"
 
-static bool lets_escape(Value instruction, unsigned index) {
+static bool lets_escape(const Unit *unit, Value instruction, unsigned index) {
   switch (opcode_of(instruction)) {
   case LLVMStore: return index == 0;
   case LLVMAtomicRMW:
@@ -16,7 +17,8 @@ static bool lets_escape(Value instruction, unsigned index) {
   case LLVMCall: {
     Value callee = callee_of(instruction);
     return index < LLVMGetNumArgOperands(instruction) &&
-           (!callee || (!LLVMIsDeclaration(callee) && !is_libdevice(callee)));
+           (!callee || (!LLVMIsDeclaration(callee) && !is_libdevice(callee)) ||
+            passes_variable_to_other_file(unit, instruction));
   }
   default: return false;
   }
@@ -42,7 +44,7 @@ void find_escaped_variables(Form *form) {
       Value value = operand(instruction, i);
       if (LLVMIsAConstantExpr(value) && opcode_of(value) == LLVMPtrToInt)
         add_roots(form, operand(value, 0), &listed);
-      else if (lets_escape(instruction, i) && is_pointer(value))
+      else if (is_pointer(value) && lets_escape(form->unit, instruction, i))
         add_roots(form, value, &listed);
     }
   hmfree(listed);

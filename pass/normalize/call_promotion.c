@@ -1,25 +1,6 @@
 #include "call_promotion.h"
 
 #include "calls.h"
-#include "pointers.h"
-#include "roots.h"
-
-// A device function may have been given its caller's variables.
-static bool may_be_variable(Value root) {
-  if (LLVMIsAGlobalVariable(root)) return address_space(root) == ADDRESS_SPACE_SHARED;
-  return LLVMIsAAllocaInst(root) || by_value_type(root) ||
-         (LLVMIsAArgument(root) && !is_kernel(LLVMGetParamParent(root)));
-}
-
-static bool may_pass_variable(Value call) {
-  bool answer = false;
-  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); ++i) {
-    Value *roots = is_pointer(operand(call, i)) ? roots_of(operand(call, i)) : NULL;
-    FOR_EACH(root, roots) answer |= may_be_variable(*root);
-    arrfree(roots);
-  }
-  return answer;
-}
 
 // Another file may have the definition that counts for a weak function.
 static bool may_call(Value call, const FlatCopy *flat) {

@@ -4,6 +4,6 @@
 
 #include "inlining.h"
 
-// Promotes the calls that may pass a local or a shared variable. It runs after all inlining, which makes some
+// Promotes the calls that may pass a variable. It runs after all inlining, which makes some
 // calls direct by itself.
 void promote_indirect_calls(const FlatCopies *copies, Value function);

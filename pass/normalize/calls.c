@@ -3,6 +3,7 @@
 #include "accesses.h"
 #include "markers.h"
 #include "ptx/opcodes.h"
+#include "roots.h"
 
 #include <string.h>
 
@@ -22,6 +23,29 @@ static bool is_built_in(Value callee) {
   const char *name = name_of(callee);
   return LLVMGetIntrinsicID(callee) || starts_with(name, "__") || starts_with(name, MARKER_PREFIX) ||
          !strcmp(name, "vprintf") || !strcmp(name, "malloc") || !strcmp(name, "free");
+}
+
+// A device function may have been given its caller's variables.
+static bool may_be_variable(Value root) {
+  return LLVMIsAGlobalVariable(root) || LLVMIsAAllocaInst(root) || by_value_type(root) ||
+         (LLVMIsAArgument(root) && !is_kernel(LLVMGetParamParent(root)));
+}
+
+bool may_pass_variable(Value call) {
+  bool answer = false;
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); ++i) {
+    Value *roots = is_pointer(operand(call, i)) ? roots_of(operand(call, i)) : NULL;
+    FOR_EACH(root, roots) answer |= may_be_variable(*root);
+    arrfree(roots);
+  }
+  return answer;
+}
+
+bool passes_variable_to_other_file(const Unit *unit, Value call) {
+  Value callee = LLVMIsACallInst(call) ? callee_of(call) : NULL;
+  return unit->compiler->is_relocatable && callee && LLVMIsDeclaration(callee) && *name_of(callee) &&
+         !is_built_in(callee) && !LLVMIsFunctionVarArg(LLVMGlobalGetValueType(callee)) &&
+         may_pass_variable(call);
 }
 
 bool calls_unknown_code(Value function) {

@@ -6,6 +6,10 @@
 bool is_direct_call(LLVMUseRef use);
 bool is_address_taken(Value function);
 
+// Whether a call's arguments may point to a variable, which its callee only finds through the caller's scope.
+bool may_pass_variable(Value call);
+bool passes_variable_to_other_file(const Unit *unit, Value call);
+
 // Whether a flat function calls through a pointer or into another file.
 bool calls_unknown_code(Value function);
 // The same, or a function of its own file.

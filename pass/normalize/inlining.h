@@ -11,7 +11,7 @@ typedef struct FlatCopy {
   bool is_recursive;
   bool is_inlined;     // Into at least one caller.
   bool is_inert;       // It touches no memory that needs a check, and neither do its callees.
-  bool is_entry_point; // See calls.h. Kernels are too.
+  bool is_entry_point; // A kernel, or a function that may be called through a pointer or from another file.
   bool is_called;      // By an entry point, through calls that were not inlined.
   bool has_unchecked_accesses;
 } FlatCopy;
