@@ -6,6 +6,7 @@
 #include "lower/installation.h"
 #include "lower/scope.h"
 #include "normalize/calls.h"
+#include "normalize/pointers.h"
 #include "plan/writer.h"
 
 #include <stdlib.h>
@@ -21,14 +22,28 @@ void add_twin(Subject *subject) {
   arrput(subject->twins, twin);
 }
 
+static bool mostly_doubts_shared_memory(const Access *accesses) {
+  int lead = 0;
+  FOR_EACH(access, accesses) FOR_CHECKS(check, access)
+  if (check->stage == DECIDED_AT_LAUNCH && check->is_doubtful)
+    lead += check->root && is_dynamic_shared(check->root) ? 1 : -1;
+  return lead > 0;
+}
+
+// Two twins of a large kernel take long to compile, so it only gets the cautious one. Tiles in dynamic shared
+// memory are the exception: innermost loops read them, and nothing but the launch can prove that.
 void add_cautious_twin(Subject *subject) {
+  enum { SIZE_LIMIT = 5000 };
   Twin twin = {.plan_suffix = CAUTIOUS_SUFFIX PLAN_SUFFIX,
                .suffix = CAUTIOUS_SUFFIX TWIN_SUFFIX,
                .accesses = copy_table(subject)};
-  if (postpone_doubtful_checks(twin.accesses))
+  if (!mostly_doubts_shared_memory(twin.accesses) && grows_beyond(&subject->analysis, SIZE_LIMIT)) {
+    postpone_doubtful_checks(subject->twins->accesses);
+  } else if (postpone_doubtful_checks(twin.accesses)) {
     arrput(subject->twins, twin);
-  else
-    arrfree(twin.accesses);
+    return;
+  }
+  arrfree(twin.accesses);
 }
 
 static bool calls_flat_copies(Subject *subject) {

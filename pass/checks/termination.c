@@ -27,6 +27,25 @@ Memo classify_loops(Analysis *analysis) {
   return trips;
 }
 
+static size_t copies_of(Analysis *analysis, const Loop *loop) {
+  int64_t count =
+      shim_must_unroll(loop) ? range_in_any_launch(&analysis->program, count_of(analysis, loop)).hi : 0;
+  return count > 0 && count < FEW_TRIPS ? count : 1;
+}
+
+bool grows_beyond(Analysis *analysis, size_t limit) {
+  size_t size = 0;
+  FOR_INSTRUCTIONS(instruction, analysis->function) {
+    Value callee = LLVMIsACallInst(instruction) ? callee_of(instruction) : NULL;
+    size_t own = callee && is_libdevice(callee) ? instruction_count(callee) : 1;
+    for (const Loop *loop = shim_loop_of(analysis->flow, block_of(instruction)); loop && own <= limit;
+         loop = shim_parent_loop(loop))
+      own *= copies_of(analysis, loop);
+    if ((size += own) > limit) return true;
+  }
+  return false;
+}
+
 static bool may_wait(Value instruction) {
   if (LLVMIsALoadInst(instruction))
     return LLVMGetVolatile(instruction) || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;

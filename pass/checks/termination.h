@@ -16,5 +16,9 @@ typedef enum {
 // Returns a new map from the header of each loop to its Trips.
 Memo classify_loops(Analysis *analysis);
 
+// Whether the function will have more instructions, once `#pragma unroll` has been followed and libdevice
+// inlined.
+bool grows_beyond(Analysis *analysis, size_t limit);
+
 // Whether a loop of unknown trips may wait for another block, another kernel or the host.
 bool polls_global_memory(Roots *roots, Memo *trips);

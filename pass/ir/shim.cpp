@@ -287,6 +287,10 @@ const LLVMBasicBlockRef *shim_loop_blocks(const Loop *loop, unsigned *count) {
 }
 LLVMBasicBlockRef shim_loop_latch(const Loop *loop) { return wrap(as_loop(loop)->getLoopLatch()); }
 LLVMBasicBlockRef shim_loop_entrance(const Loop *loop) { return wrap(as_loop(loop)->getLoopPredecessor()); }
+bool shim_must_unroll(const Loop *loop) {
+  return llvm::hasUnrollTransformation(as_loop(loop)) == llvm::TM_ForcedByUser;
+}
+
 void shim_forbid_unrolling(const Loop *loop) {
   const_cast<llvm::Loop *>(as_loop(loop))->setLoopAlreadyUnrolled();
 }
