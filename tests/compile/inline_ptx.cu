@@ -16,6 +16,33 @@ extern "C" __global__ void unknown(int *p, int *end) {
   asm volatile("prefetch.global.L2 [%0]; // ld.u32 x, [y];" ::"l"(p - 100));
 }
 
+#define MULTIPLY(descriptor)                                                                                 \
+  asm volatile("wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %0, %0, %0}, %1, %1, 1, 1, 1, 0, 0;"  \
+               : "+f"(sum)                                                                                   \
+               : "l"(descriptor))
+
+extern "C" __global__ void loaded_descriptor(float *out, const long *descriptor) {
+  float sum = 0;
+  MULTIPLY(*descriptor); // expected-warning {{its matrix descriptor is not made from}}
+  *out = sum;
+}
+
+// A loop of products with plain barriers leaves its records until after it.
+// CHECK-LABEL: .entry in_lockstep__gpubounds_twin(
+// CHECK-NOT: call
+// CHECK: ret;
+extern "C" __global__ void in_lockstep(double *out, const double *in, const int *at, int n) {
+  double a = 0;
+  double b = 0;
+  for (int i = 0; i < n; ++i) {
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%2}, {%0, %1};"
+        : "+d"(a), "+d"(b)
+        : "d"(in[at[i]]));
+    __syncthreads();
+  }
+  *out = a + b;
+}
+
 // The entry calls the runtime, and so keeps all its registers.
 // CHECK-LABEL: .entry specialised(
 // CHECK-NOT: setmaxnreg

@@ -65,3 +65,17 @@ __global__ void on_device(int *p, int *q, int **rows, char *bytes, int n) {
   int *wide = p + INDEX * n;
   if ((unsigned long)wide % 16 == 0) *(float4 *)wide = {}; // expected-remark {{on the device}}
 }
+
+__global__ void rings_and_swizzles(float4 *out, const int *optional, int n) {
+  __shared__ float4 stages[3 * 1024];
+  const int *row = optional ? optional + n : nullptr;
+  float4 *tile = stages;
+  for (int i = 0, stage = 0; i < n; ++i) {
+    stages[stage * 1024 + threadIdx.x].x = 1; // expected-remark {{at compile time}}
+    const unsigned start = threadIdx.x ^ threadIdx.x >> 3;
+    (tile + start)[i % 2 * (start & 4 ? -4 : 4)].x = 1; // expected-remark {{at compile time}}
+    tile += 1024;
+    if (++stage == 3) stage = 0, tile -= 3 * 1024;
+  }
+  if (row) out->x = float(row[threadIdx.x]); // expected-remark 2 {{at each launch}}
+}

@@ -46,8 +46,6 @@ class Kernel:
         others += [f"({x} * 4 + {small}) % {self.rng.choice([6, 12, 32])}", f"({x} * 8 + {y} * {small}) & 31"]
         others += [f"({x} + {y} + n - m) * (s.k - n + 1) * (m + n - u + {small})"]
         others += [f"machine_field({x} * 2654435761U, {small}, {size})"]
-        swizzle = f"(t * {small} ^ (t & {self.rng.choice([3, 12, 48])}) {self.rng.choice(['>> 2', '* 2', ''])})"
-        others += [swizzle, f"{swizzle} + ({swizzle} & 4 ? -2 : 2) * ({x} & 1)", f"{x} * 4 ^ {y} * {small}"]
         return "(" + self.rng.choice(linear * 4 + others) + ")"
 
     def condition(self, depth: int = 1) -> str:
@@ -100,11 +98,6 @@ class Kernel:
         forms += [f"{read} {self.rng.choice(['', f'WRITE({buffer}, {self.expression()});'])} {read}"] * 2
         fields = " ".join(f"total += READ(OBJECT_ROW, at, {self.rng.randint(-1, 3)});" for _ in range(3))
         forms += [f"int *at = READ(OBJECT_ROWS, rows, 0); at += {index}; {fields}"]
-        given = self.rng.choice(["s.p", "n > m", self.condition(0)])
-        made = [f"*at = {given} ? s.p + {shift} : 0;", f"*at = 0; if ({given}) {{ at = s.p + 1; result[0] = 1; }}"]
-        tests = ["at", "at", given, f"at && {side}", f"!(!at || {side})"]
-        forms += [f"int {self.rng.choice(made)} if ({self.rng.choice(tests)}) WRITE(OBJECT_P, at, {index});"] * 2
-        forms += [f"if ({self.value()} * {self.uniform()} + {self.uniform()}) WRITE({buffer}, {index});"]
         forms += [self.integer_access() for _ in range(4)]
         self.lines.append("{ " + self.rng.choice(forms) + " }")
         if self.rng.random() < 0.3:
@@ -225,6 +218,26 @@ class Kernel:
         forms += ["total ^= READ_WIDE(OBJECT_A, a, at);", "total ^= READ_WIDE(OBJECT_A, q, 0);"]
         self.lines += [self.rng.choice(forms), f"at += {step}; q += {step};", self.rng.choice(turns), "} }"]
 
+    def tight_access(self) -> None:
+        """One access whose proof rests on a swizzle, on low zero bits, or on the test of an optional pointer."""
+        low, even, odd = self.rng.choice("137"), self.rng.choice("248"), self.rng.choice("1223")
+        lane = self.rng.choice(["t % 4", "t % 8", "t"])
+        swizzle = f"({lane} * {self.rng.choice('124')} ^ {self.rng.choice([f't & {low}', f't >> 1 & {low}', low])})"
+        index = f"{swizzle} {self.rng.choice(['', f'+ ({swizzle} & 2 ? -2 : 2)', '- 1', '+ 1'])}"
+        forms = [f"TOUCH(own, OWN, {index});", f"WRITE(OBJECT_DYNAMIC, dynamic, {index});"]
+        forms += [f"WRITE(OBJECT_A, a, {index});"] * 2
+        sides = self.rng.sample([f"(t * {even})", f"(i * {odd})"], 2)
+        mixed = self.rng.choice(["{} ^ {}", "{} | {}", "MIN({}, {})", "({} ^ {} * 2) >> 1", "({} ^ {}) & 14", "{} * {}"])
+        forms += [f"total ^= READ_WIDE(OBJECT_A, a, {mixed.format(*sides)});"] * 2
+        walk = f"at = t & k ? at + {even} : at + {self.rng.choice([odd, 'n', '2 * m'])}"
+        forms += [f"for (int k = 0, at = 0; k < 3; ++k, {walk}) total ^= READ_WIDE(OBJECT_A, a, at);"]
+        given, side = self.rng.choice(["s.p", "n > m", self.condition(0)]), self.condition(0)
+        made = [f"{given} ? s.p + t : 0;", f"0; if ({given}) {{ at = s.p + 1; result[0] = 1; }}"]
+        test = self.rng.choice(["at", given, f"!({given})", side, f"at && {side}", f"at || {side}", f"!(!at || {side})"])
+        forms += [f"int *at = {self.rng.choice(made)} if ({test}) WRITE(OBJECT_P, at, {self.small()});"] * 2
+        forms += [f"if ({self.value()} * {self.uniform()} + {self.uniform()}) WRITE(OBJECT_A, a, i);"]
+        self.lines.append(self.rng.choice(forms))
+
     def exchange(self) -> None:
         """Takes an index from another thread. What was known of its place before the barrier no longer holds."""
         name, other = self.fresh(), self.rng.choice(["0", "(t + 1) % REGISTER(ntid_x)", "REGISTER(ntid_x) - 1 - t"])
@@ -285,6 +298,8 @@ def generate(seed: int, count: int) -> str:
         kernel = Kernel(rng)
         if number % 8 == 1:
             kernel.phases()
+        elif number % 8 == 2:
+            rng.choice([kernel.tight_access, kernel.tight_access, kernel.ring_loop])()
         elif number % 4:
             kernel.block(rng.randint(1, 4))
         else:

@@ -13,6 +13,7 @@ static int note(int line, FaultKind kind) {
 }
 
 int oracle_allows(int line, int object, const void *start, long index, int stride, int width) {
+  if (!start) return note(line, FAULT_NULL_POINTER);
   Buffer *buffer = &oracle.buffers[object];
   uint64_t address = (uint64_t)start + (uint64_t)index * stride;
   int64_t from_root = (int64_t)(address - (uint64_t)buffer->root);

@@ -23,6 +23,10 @@ STATEMENTS = [
     "cp.async.ca.shared.global [%3], [a0], 16, p;",
     "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%3], [%2], %3, [%1];",
     "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%2, {%3, %0}], [%3];",
+    "cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes [%3], [%2, {%0}], [%1];",
+    "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %1}, %4, a0, p, 1, 1, 1, 0;",
+    "wgmma.mma_async.sp.sync.aligned.m64n16k64.s32.u8.u8 {%0, %1}, {%3, %3}, %4, %3, 0, p;",
+    "sust.b.2d.b32.trap [%2, {%3, %0}], {%1};",
     "tex.1d.v4.s32.s32 {%0, %1, %0, %1}, [%2, {%3}];",
 ]
 
@@ -34,4 +38,6 @@ for number in range(400):
         end = at + rng.randint(0, 1)
         words[at:end] = [rng.choice(PARTS)] * rng.choice([0, 1, 1, 1, 50])
     print(f"__global__ void k{number}(int *p, int i) {{ int x = i, y;")
-    print(f'asm volatile("{" ".join(words)}" : "+r"(x), "=r"(y) : "l"(p + i), "r"(p[i]) : "memory"); *p = x + y; }}')
+    print("__shared__ int tile[64]; long matrix = (long)(__attribute__((address_space(3))) int *)tile >> 4;")
+    print(f'asm volatile("{" ".join(words)}" : "+r"(x), "=r"(y) : "l"(p + i), "r"(p[i]), "l"(matrix) : "memory");')
+    print("*p = x + y; }")

@@ -253,6 +253,11 @@ __device__ void store_tile(SharedPointer from, const void *map, int x, int y, lo
                            bool has_hint) asm("llvm.nvvm.cp.async.bulk.tensor.s2g.tile.2d");
 __device__ void store_bytes(GlobalPointer to, SharedPointer from, int bytes, long hint,
                             bool has_hint) asm("llvm.nvvm.cp.async.bulk.shared.cta.to.global");
+using ClusterPointer = __attribute__((address_space(7))) void *;
+__device__ void load_bytes(ClusterPointer to, SharedPointer barrier, GlobalPointer from, int bytes, short mask,
+                           long hint, bool has_mask,
+                           bool has_hint) asm("llvm.nvvm.cp.async.bulk.global.to.shared.cluster");
+__device__ int load_rows(SharedPointer row) asm("llvm.nvvm.ldmatrix.sync.aligned.m8n8.x1.b16.p3");
 // NOLINTEND(bugprone-easily-swappable-parameters)
 
 __global__ void store_by_intrinsics(int *out, const __grid_constant__ CUtensorMap map, const int *at) {
@@ -270,6 +275,40 @@ SCENARIO(bulk_intrinsics) {
   Buffer<int> rows(BOX_ROWS * COLUMNS), out(4), at({2 - fixed});
   store_by_intrinsics<<<1, 1>>>(out, map_of(rows, BOX_ROWS), at);
   REQUIRE(rows.read()[0] == 7 * fixed && out.read()[0] == 7 * fixed);
+}
+
+__global__ void load_by_intrinsics(int *out, const int4 *in, const int *at) {
+  __shared__ int4 rows[8];
+  __shared__ long barrier;
+  if (!threadIdx.x) expect_bytes(&barrier, sizeof rows);
+  __syncwarp();
+#if __CUDA_ARCH__ >= 900
+  if (!threadIdx.x)
+    load_bytes((ClusterPointer)(void *)(rows + *at), (SharedPointer)&barrier, (GlobalPointer)in, // BUG: out-of-bounds
+               sizeof rows, 0, 0, false, false);
+  if (!*at) wait_for(&barrier);
+  out[threadIdx.x] = load_rows((SharedPointer)(rows + *at + threadIdx.x)); // BUG: out-of-bounds
+#endif
+}
+SCENARIO(load_intrinsics) {
+  require_hopper();
+  Buffer<int4> in(std::vector<int4>(8, {1, 2, 3, 4}));
+  Buffer<int> out(32), at({!fixed});
+  load_by_intrinsics<<<1, 32>>>(out, in, at);
+  REQUIRE(out.read()[31] == 4 || !fixed);
+}
+
+// Only memory that several GPUs share may take the store, so the correct variant turns it off.
+__global__ void store_to_all(int *p, int i) {
+  HOPPER("{ .reg .pred q; setp.ne.s32 q, %1, 0; @q multimem.st.relaxed.sys.u32 [%0], %1; }" // BUG: out-of-bounds
+         ::"l"(p + 4),
+         "r"(i) : "memory");
+}
+SCENARIO(multimem_store) {
+  require_hopper();
+  Buffer<int> p(4);
+  store_to_all<<<1, 1>>>(p, !fixed);
+  OK(cudaDeviceSynchronize());
 }
 
 static cudaTextureObject_t texture_of(int *texels, size_t count) {
