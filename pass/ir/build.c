@@ -28,11 +28,16 @@ void build_after(Unit *unit, Value value) {
 void build_in(Unit *unit, BasicBlock block) { build_before(unit, LLVMGetBasicBlockTerminator(block)); }
 
 Value build_variable(Value function, Type type) {
-  return shim_build_alloca(type, 0, first_instruction(function));
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetTypeContext(type));
+  LLVMPositionBuilderBefore(builder, first_instruction(function));
+  Value variable = LLVMBuildAlloca(builder, type, "");
+  LLVMDisposeBuilder(builder);
+  return variable;
 }
 
-Value build_local_variable(Value function, Type type) {
-  return shim_build_alloca(type, ADDRESS_SPACE_LOCAL, first_instruction(function));
+Value build_local(Unit *unit, Value variable) {
+  return LLVMBuildAddrSpaceCast(unit->builder, variable,
+                                LLVMPointerTypeInContext(unit->context, ADDRESS_SPACE_LOCAL), "");
 }
 
 Value build_byte_offset(Unit *unit, Value pointer, uint64_t offset) {

@@ -34,8 +34,7 @@ void build_after(Unit *unit, Value instruction_or_parameter);
 void build_at_entry(Unit *unit, Value function);
 
 Value build_variable(Value function, Type type);
-// Its address is in the local space, so that no access to it needs a conversion.
-Value build_local_variable(Value function, Type type);
+Value build_local(Unit *unit, Value variable);
 Value build_byte_offset(Unit *unit, Value pointer, uint64_t offset);
 Value build_generic(Unit *unit, Value pointer);
 Value build_address(Unit *unit, Value pointer);

@@ -82,11 +82,6 @@ LLVMValueRef shim_extend_call(LLVMValueRef call, LLVMValueRef callee, const LLVM
   return wrap(extended);
 }
 
-LLVMValueRef shim_build_alloca(LLVMTypeRef type, unsigned address_space, LLVMValueRef position) {
-  return wrap(new llvm::AllocaInst(unwrap(type), address_space, "",
-                                   unwrap<llvm::Instruction>(position)->getIterator()));
-}
-
 LLVMValueRef shim_invoke_to_call(LLVMValueRef invoke) {
   return wrap(llvm::changeToCall(unwrap<llvm::InvokeInst>(invoke)));
 }

@@ -17,7 +17,6 @@ LLVMValueRef shim_clone_function(LLVMValueRef function, const LLVMTypeRef *extra
 // Replaces `call` by one that calls `callee` with more arguments.
 LLVMValueRef shim_extend_call(LLVMValueRef call, LLVMValueRef callee, const LLVMValueRef *extra,
                               unsigned extra_count);
-LLVMValueRef shim_build_alloca(LLVMTypeRef type, unsigned address_space, LLVMValueRef position);
 LLVMValueRef shim_invoke_to_call(LLVMValueRef invoke);
 bool shim_inline_call(LLVMValueRef call);
 bool shim_can_promote_call(LLVMValueRef call, LLVMValueRef target);

@@ -134,9 +134,9 @@ static void save_fault(Deferral *deferral, Fault *fault) {
   for (int i = 0; i < QUESTION_FIELDS; ++i) {
     if (is_invariant(&deferral->invariance, operand(fault->marker, i))) continue;
     fault->saved[i] = source_of(&deferral->invariance, operand(fault->marker, i));
-    fault->slots[i] = build_local_variable(deferral->form->function, LLVMTypeOf(fault->saved[i]));
-    // Volatile keeps the slot out of the registers.
-    LLVMSetVolatile(store(unit, fault->saved[i], fault->slots[i]), true);
+    fault->slots[i] = build_variable(deferral->form->function, LLVMTypeOf(fault->saved[i]));
+    // Volatile keeps the slot out of the registers, and its address in the local space.
+    LLVMSetVolatile(store(unit, fault->saved[i], build_local(unit, fault->slots[i])), true);
   }
   store(unit, either(unit, load_mask(deferral), mask_of(deferral, (FaultSet)1 << (fault - deferral->faults))),
         deferral->mask);
@@ -146,7 +146,7 @@ static Value restore_field(Deferral *deferral, const Fault *fault, int field) {
   Unit *unit = deferral->form->unit;
   hmfree(deferral->invariance.copies);
   if (fault->slots[field]) {
-    Value saved = load(unit, LLVMTypeOf(fault->saved[field]), fault->slots[field]);
+    Value saved = load(unit, LLVMTypeOf(fault->saved[field]), build_local(unit, fault->slots[field]));
     LLVMSetVolatile(saved, true);
     memo_set(&deferral->invariance.copies, KEY(fault->saved[field]), saved);
   }

@@ -93,8 +93,8 @@ Value inquiry_of(Form *form) {
   // Sharing the caller's keeps the frames of a recursion small.
   if (form->kind == FORM_CALLEE) return LLVMGetPreviousParam(LLVMGetLastParam(form->function));
   if (!form->inquiry) {
-    form->inquiry = build_local_variable(form->function, LLVMArrayType2(form->unit->i8, INQUIRY_BYTES));
+    form->inquiry = build_variable(form->function, LLVMArrayType2(form->unit->i8, INQUIRY_BYTES));
     LLVMSetAlignment(form->inquiry, _Alignof(Question));
   }
-  return form->inquiry;
+  return build_local(form->unit, form->inquiry);
 }
