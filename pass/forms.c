@@ -22,22 +22,27 @@ void add_twin(Subject *subject) {
   arrput(subject->twins, twin);
 }
 
-static bool mostly_doubts_shared_memory(const Access *accesses) {
+// For the twin that takes doubtful proofs: whether it has no check left, or mostly spares those of tiles in
+// dynamic shared memory, which innermost loops read.
+static bool is_worth_compiling(const Access *accesses) {
   int lead = 0;
-  FOR_EACH(access, accesses) FOR_CHECKS(check, access)
-  if (check->stage == DECIDED_AT_LAUNCH && check->is_doubtful)
-    lead += check->root && is_dynamic_shared(check->root) ? 1 : -1;
-  return lead > 0;
+  bool has_checks = false;
+  FOR_EACH(access, accesses) FOR_CHECKS(check, access) {
+      has_checks |= check->stage == DECIDED_ON_DEVICE;
+      if (check->stage == DECIDED_AT_LAUNCH && check->is_doubtful)
+        lead += check->root && is_dynamic_shared(check->root) ? 1 : -1;
+    }
+  return !has_checks || lead > 0;
 }
 
-// Two twins of a large kernel take long to compile, so it only gets the cautious one. Tiles in dynamic shared
-// memory are the exception: innermost loops read them, and nothing but the launch can prove that.
+// Two twins of a large kernel take long to compile, and without the cautious one a failed proof would be a
+// cliff.
 void add_cautious_twin(Subject *subject) {
   enum { SIZE_LIMIT = 5000 };
   Twin twin = {.plan_suffix = CAUTIOUS_SUFFIX PLAN_SUFFIX,
                .suffix = CAUTIOUS_SUFFIX TWIN_SUFFIX,
                .accesses = copy_table(subject)};
-  if (!mostly_doubts_shared_memory(twin.accesses) && grows_beyond(&subject->analysis, SIZE_LIMIT)) {
+  if (!is_worth_compiling(twin.accesses) && grows_beyond(&subject->analysis, SIZE_LIMIT)) {
     postpone_doubtful_checks(subject->twins->accesses);
   } else if (postpone_doubtful_checks(twin.accesses)) {
     arrput(subject->twins, twin);
