@@ -11,7 +11,7 @@ typedef const struct Term *Poly; // Null is zero.
 
 typedef enum {
   SYMBOL_LEAF,      // A launch value or a thread's index, in the range of `node`.
-  SYMBOL_OPAQUE,    // A value of which only `limits` are known.
+  SYMBOL_OPAQUE,    // A value of which only `limits` are known, less operands[0].
   SYMBOL_WRAP,      // Zero if operands[0] lies in `operand_limits`; else what wrapping adds to it.
   SYMBOL_OPERATION, // `op` on operands[0] and [1], which lie in `operand_limits`.
   SYMBOL_SELECT,    // operands[0] if the condition `value` holds, else operands[1].

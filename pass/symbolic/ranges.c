@@ -2,6 +2,7 @@
 
 #include "congruences.h"
 #include "powers_of_two.h"
+#include "recurrences.h"
 #include "translation.h"
 #include "trip_counts.h"
 
@@ -84,10 +85,22 @@ static bool is_broadcast(Value call) {
          constant_value(operand(call, 0), &mask) && mask == -1 && LLVMIsNull(operand(call, 2));
 }
 
+static Node bound_choices(Analysis *analysis, const Symbol *symbol) {
+  Node range = constant(analysis, RANGE_EMPTY);
+  Value *choices = choices_of(symbol->value);
+  FOR_EACH(choice, choices)
+    range =
+        apply(analysis, RANGE_HULL, range,
+              bound(analysis, difference(analysis, poly_of(analysis, *choice), symbol->operands[0]), NULL));
+  arrfree(choices);
+  return range;
+}
+
 // A phi equals one of its incoming values, which bounds `at = (at + 1) & mask`.
 static Node bound_opaque(Analysis *analysis, const Symbol *symbol) {
   Value phi = symbol->value;
   if (symbol->fills_limits) return constant(analysis, symbol->limits);
+  if (symbol->operands[0]) return bound_choices(analysis, symbol);
   if (phi && is_broadcast(phi)) return bound(analysis, signed_poly_of(analysis, operand(phi, 1)), NULL);
   if (!phi || !LLVMIsAPHINode(phi) || !is_integer(phi) || bits_of(phi) == 1 || bits_of(phi) > 64)
     return node_unpredictable(&analysis->program, constant(analysis, symbol->limits));

@@ -97,6 +97,56 @@ static Poly orbit_poly(Analysis *analysis, Value value, Value first, Orbit orbit
   return sum(analysis, poly_of(analysis, first), poly_times(&analysis->algebra, factor, orbit.step));
 }
 
+Value *choices_of(Value phi) {
+  Value *pending = NULL;
+  Value *choices = NULL;
+  Memo seen = NULL;
+  arrput(pending, phi);
+  while (arrlen(pending) && hmlen(seen) < CHAIN_LIMIT) {
+    Value value = arrpop(pending);
+    if (!memo_add(&seen, KEY(value))) continue;
+    if (!LLVMIsAPHINode(value)) arrput(choices, value);
+    for (unsigned i = 0; LLVMIsAPHINode(value) && i < LLVMCountIncoming(value); ++i)
+      arrput(pending, LLVMGetIncomingValue(value, i));
+  }
+  if (arrlen(pending)) arrfree(choices);
+  arrfree(pending);
+  hmfree(seen);
+  return choices;
+}
+
+// Whether it is the phi of a loop's header, or may take one's value.
+static bool is_carried(const Analysis *analysis, Value phi) {
+  bool answer = loop_headed_by(analysis, block_of(phi));
+  for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i)
+    answer |= LLVMIsAPHINode(operand(phi, i)) && loop_headed_by(analysis, block_of(operand(phi, i)));
+  return answer;
+}
+
+// A pointer that a loop only sets anew, as to the tile of the current stage, is a choice from before all
+// loops plus a symbol for the distance from there. With no other choice, any phi is that one.
+static bool match_choices(Analysis *analysis, Value phi, Poly *result) {
+  const Flow *flow = analysis->flow;
+  Value *choices = shim_loop_of(flow, block_of(phi)) ? choices_of(phi) : NULL;
+  Value root = choices && is_pointer(phi) ? single_root(analysis->roots, phi) : NULL;
+  Value first = NULL;
+  FOR_EACH(choice, choices) {
+    if (root && start_of(analysis->roots, *choice) != root) root = NULL;
+    if (!LLVMIsAInstruction(*choice) ||
+        (!shim_loop_of(flow, block_of(*choice)) && shim_dominates(flow, block_of(*choice), block_of(phi))))
+      first = *choice;
+  }
+  bool is_only = arrlen(choices) == 1;
+  arrfree(choices);
+  if (!first || LLVMIsUndef(first) || (!is_only && (!root || !is_carried(analysis, phi))) ||
+      shim_is_irreducible(flow))
+    return false;
+  *result = poly_of(analysis, first);
+  Symbol rest = {.kind = SYMBOL_OPAQUE, .value = phi, .operands = {*result}, .limits = RANGE_ALL};
+  if (!is_only) *result = sum(analysis, *result, poly_new_symbol(&analysis->algebra, rest));
+  return true;
+}
+
 static Poly translate_recurrence(Analysis *analysis, Value phi, const Loop *loop) {
   Value first = only_incoming(phi, loop, false);
   Value next = only_incoming(phi, loop, true);
@@ -132,6 +182,8 @@ Value phi_behind(Analysis *analysis, Value pointer) {
 
 Poly translate_phi(Analysis *analysis, Value phi) {
   const Loop *loop = loop_headed_by(analysis, block_of(phi));
+  Poly chosen = NULL;
+  if (match_choices(analysis, phi, &chosen)) return chosen;
   if (loop) return translate_recurrence(analysis, phi, loop);
   // A read that was hoisted from a loop.
   if (is_integer(phi) && LLVMIsPoison(operand(phi, LLVMCountIncoming(phi) - 1)))

@@ -14,3 +14,6 @@ const Loop *loop_headed_by(const Analysis *analysis, BasicBlock block);
 
 // The phi of a branch that `pointer` is derived from, also by the steps of loops; or null.
 Value phi_behind(Analysis *analysis, Value pointer);
+
+// A new array of the values that reach a phi through phis alone, or null if they are too many.
+Value *choices_of(Value phi);

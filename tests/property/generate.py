@@ -211,11 +211,13 @@ class Kernel:
         turns += [f"if (stage == {count - 1}) {rewind} else ++stage;", f"stage = (stage + 1) % {count};"]
         turns += [f"if ({self.condition(0)} && ++stage == {count}) {rewind}", "stage ^= 1;"]
         first = self.rng.choice(["0", "0", "0", "1", "t % 2", "(m & 7)"])
-        self.lines.append(f"{{ {self.rng.choice(TYPES)} stage = {first}; int at = {self.rng.choice(['0', 't'])}, *q = a + t;")
+        self.lines.append(f"{{ {self.rng.choice(TYPES)} stage = {first}; int at = {self.rng.choice(['0', 't'])}, *q = a + t, *tile_at = q;")
         self.lines.append(f"for (int {name} = 0; {name} < {self.rng.choice(['n', '12', '4 * m'])}; ++{name}) {{ STEP")
         forms = ["WRITE(OBJECT_A, q, 0);", "WRITE(OBJECT_DYNAMIC, dynamic, at);", "TOUCH(tile, TILE, at);"]
         forms += [f"TOUCH(own, OWN, stage + {self.small()});", f"WRITE(OBJECT_B, b, stage * {self.uniform()} + t);"]
         forms += ["total ^= READ_WIDE(OBJECT_A, a, at);", "total ^= READ_WIDE(OBJECT_A, q, 0);"]
+        choice = f"if {self.condition(0)} {{ tile_at = a + t + stage * {step} + {self.rng.choice(['0', name])}; result[0] = 1; }}"
+        forms += [f"WRITE(OBJECT_A, tile_at, 0); {choice}", f"total ^= READ_WIDE(OBJECT_A, tile_at, 0); {choice}"]
         self.lines += [self.rng.choice(forms), f"at += {step}; q += {step};", self.rng.choice(turns), "} }"]
 
     def tight_access(self) -> None:
