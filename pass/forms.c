@@ -30,7 +30,7 @@ static bool is_worth_compiling(const Access *accesses) {
   FOR_EACH(access, accesses) FOR_CHECKS(check, access) {
       has_checks |= check->stage == DECIDED_ON_DEVICE;
       if (check->stage == DECIDED_AT_LAUNCH && check->is_doubtful)
-        lead += check->root && is_dynamic_shared(check->root) ? 1 : -1;
+        lead += check->root && address_space(check->root) == ADDRESS_SPACE_SHARED ? 1 : -1;
     }
   return !has_checks || lead > 0;
 }
