@@ -23,7 +23,7 @@ void add_twin(Subject *subject) {
 }
 
 // For the twin that takes doubtful proofs: whether it has no check left, or mostly spares those of tiles in
-// dynamic shared memory, which innermost loops read.
+// shared memory, which innermost loops read.
 static bool is_worth_compiling(const Access *accesses) {
   int lead = 0;
   bool has_checks = false;
