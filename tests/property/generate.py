@@ -206,17 +206,20 @@ class Kernel:
         """The stage of a pipeline, and an offset and a pointer that move with it. Some of them drift."""
         name, count, step = self.fresh(), self.rng.choice([2, 3, 5]), self.rng.choice([1, 2, 4, 6])
         back = step * count + self.rng.choice([0, 0, 0, 0, 1, -2])
-        rewind = f"{{ stage = {self.rng.choice('00001')}; at -= {back}; q -= {back}; {self.rng.choice(['', 'result[0] = 1;'])} }}"
+        restart, effect = self.rng.choice("00001"), self.rng.choice(["", "result[0] = 1;"])
+        rewind = f"{{ stage = {restart}; at -= {back}; q -= {back}; {effect} }}"
         turns = [f"if (++stage {test} {count}) {rewind}" for test in ("==", "==", ">=", ">")]
         turns += [f"if (stage == {count - 1}) {rewind} else ++stage;", f"stage = (stage + 1) % {count};"]
         turns += [f"if ({self.condition(0)} && ++stage == {count}) {rewind}", "stage ^= 1;"]
         first = self.rng.choice(["0", "0", "0", "1", "t % 2", "(m & 7)"])
-        self.lines.append(f"{{ {self.rng.choice(TYPES)} stage = {first}; int at = {self.rng.choice(['0', 't'])}, *q = a + t, *tile_at = q;")
+        self.lines.append(f"{{ {self.rng.choice(TYPES)} stage = {first};")
+        self.lines.append(f"int at = {self.rng.choice(['0', 't'])}, *q = a + t, *tile_at = q;")
         self.lines.append(f"for (int {name} = 0; {name} < {self.rng.choice(['n', '12', '4 * m'])}; ++{name}) {{ STEP")
         forms = ["WRITE(OBJECT_A, q, 0);", "WRITE(OBJECT_DYNAMIC, dynamic, at);", "TOUCH(tile, TILE, at);"]
         forms += [f"TOUCH(own, OWN, stage + {self.small()});", f"WRITE(OBJECT_B, b, stage * {self.uniform()} + t);"]
         forms += ["total ^= READ_WIDE(OBJECT_A, a, at);", "total ^= READ_WIDE(OBJECT_A, q, 0);"]
-        choice = f"if {self.condition(0)} {{ tile_at = a + t + stage * {step} + {self.rng.choice(['0', name])}; result[0] = 1; }}"
+        is_chosen, drift = self.condition(0), self.rng.choice(["0", name])
+        choice = f"if {is_chosen} {{ tile_at = a + t + stage * {step} + {drift}; result[0] = 1; }}"
         forms += [f"WRITE(OBJECT_A, tile_at, 0); {choice}", f"total ^= READ_WIDE(OBJECT_A, tile_at, 0); {choice}"]
         self.lines += [self.rng.choice(forms), f"at += {step}; q += {step};", self.rng.choice(turns), "} }"]
 
@@ -229,13 +232,15 @@ class Kernel:
         forms = [f"TOUCH(own, OWN, {index});", f"WRITE(OBJECT_DYNAMIC, dynamic, {index});"]
         forms += [f"WRITE(OBJECT_A, a, {index});"] * 2
         sides = self.rng.sample([f"(t * {even})", f"(i * {odd})"], 2)
-        mixed = self.rng.choice(["{} ^ {}", "{} | {}", "MIN({}, {})", "({} ^ {} * 2) >> 1", "({} ^ {}) & 14", "{} * {}"])
+        mixtures = ["{} ^ {}", "{} | {}", "MIN({}, {})", "({} ^ {} * 2) >> 1", "({} ^ {}) & 14", "{} * {}"]
+        mixed = self.rng.choice(mixtures)
         forms += [f"total ^= READ_WIDE(OBJECT_A, a, {mixed.format(*sides)});"] * 2
         walk = f"at = t & k ? at + {even} : at + {self.rng.choice([odd, 'n', '2 * m'])}"
         forms += [f"for (int k = 0, at = 0; k < 3; ++k, {walk}) total ^= READ_WIDE(OBJECT_A, a, at);"]
         given, side = self.rng.choice(["s.p", "n > m", self.condition(0)]), self.condition(0)
         made = [f"{given} ? s.p + t : 0;", f"0; if ({given}) {{ at = s.p + 1; result[0] = 1; }}"]
-        test = self.rng.choice(["at", given, f"!({given})", side, f"at && {side}", f"at || {side}", f"!(!at || {side})"])
+        tests = ["at", given, f"!({given})", side, f"at && {side}", f"at || {side}", f"!(!at || {side})"]
+        test = self.rng.choice(tests)
         forms += [f"int *at = {self.rng.choice(made)} if ({test}) WRITE(OBJECT_P, at, {self.small()});"] * 2
         forms += [f"if ({self.value()} * {self.uniform()} + {self.uniform()}) WRITE(OBJECT_A, a, i);"]
         self.lines.append(self.rng.choice(forms))
