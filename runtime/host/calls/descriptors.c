@@ -99,7 +99,7 @@ static uint32_t bytes_of_channel(CUarray_format format) {
 // Of a mipmapped array, the first level gives the size. An unknown format counts as bytes.
 static Descriptor over_array(uint64_t key, void *handle, bool is_mipmapped) {
   CUarray array = handle;
-  CUDA_ARRAY3D_DESCRIPTOR shape = {0};
+  CUDA_ARRAY3D_DESCRIPTOR shape;
   if ((is_mipmapped && driver.cuMipmappedArrayGetLevel(&array, handle, 0)) ||
       driver.cuArray3DGetDescriptor(&shape, array))
     return (Descriptor){.key = key};
