@@ -260,6 +260,7 @@ __device__ void load_bytes(ClusterPointer to, SharedPointer barrier, GlobalPoint
 __device__ int load_rows(SharedPointer row) asm("llvm.nvvm.ldmatrix.sync.aligned.m8n8.x1.b16.p3");
 // NOLINTEND(bugprone-easily-swappable-parameters)
 
+// NOLINTNEXTLINE(misc-unused-parameters): the linter reads only the host's side.
 __global__ void store_by_intrinsics(int *out, const __grid_constant__ CUtensorMap map, const int *at) {
   __shared__ alignas(128) int box[(BOX_ROWS + 1) * COLUMNS];
   box[COLUMNS] = 7;
@@ -277,6 +278,7 @@ SCENARIO(bulk_intrinsics) {
   REQUIRE(rows.read()[0] == 7 * fixed && out.read()[0] == 7 * fixed);
 }
 
+// NOLINTNEXTLINE(misc-unused-parameters)
 __global__ void load_by_intrinsics(int *out, const int4 *in, const int *at) {
   __shared__ int4 rows[8];
   __shared__ long barrier;

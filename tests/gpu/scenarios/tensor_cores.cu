@@ -58,7 +58,7 @@ __global__ void multiply_layouts(float *out, const int *layout) {
   const uint64_t b_descriptor = describe(b, 128, 0, NO_SWIZZLE);
   const uint64_t a_descriptor = describe((char *)a + layout[0], layout[1], layout[2], layout[3]);
   float d[4] = {};
-  if (layout[4])
+  if (layout[4]) // NOLINT(bugprone-branch-clone): the linter does not compare assembly.
     MULTIPLY(d, a_descriptor, b_descriptor, 1); // BUG: out-of-bounds
   else
     MULTIPLY(d, a_descriptor, b_descriptor, 0); // BUG: out-of-bounds
