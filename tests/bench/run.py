@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the workloads unchecked, with gpubounds and under compute-sanitizer.
+"""Times the workloads as Clang and nvcc build them, with gpubounds, and under compute-sanitizer.
 
 Runs from a built folder that may have been moved.
 """
@@ -13,11 +13,12 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 
 HERE = Path(__file__).resolve().parent
-PROGRAMS = ("dense", "irregular", "libraries", "calls")
+PROGRAMS = ("dense", "irregular", "applications", "relocatable", "libraries", "calls")
 
 
 @dataclass
@@ -65,10 +66,13 @@ def print_footprint() -> None:
     print(f"device memory: {(memory['checked'] - memory['plain']) / 2**20:.0f} MiB more")
 
 
-def ratios(results: Results, plain: Results) -> dict[tuple[str, str], float]:
-    for key, result in results.items():
-        if result.checksum != plain[key].checksum:
-            sys.exit(f"the outputs of {' '.join(key)} differ")
+def differing_outputs(results: Results, others: Results) -> str:
+    return ", ".join(" ".join(key) for key, result in results.items() if result.checksum != others[key].checksum)
+
+
+def ratios(results: Results, plain: Results, is_exact: bool = True) -> dict[tuple[str, str], float]:
+    if is_exact and (differing := differing_outputs(results, plain)):
+        sys.exit(f"the outputs differ: {differing}")
     return {key: result.seconds / plain[key].seconds for key, result in results.items()}
 
 
@@ -78,7 +82,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="only -O3, without compute-sanitizer or start-up")
     arguments = parser.parse_args()
     sanitizer = None if arguments.quick else shutil.which("compute-sanitizer")
-    builds = ["O3.plain", "O3.checked"] * 3 + ([] if arguments.quick else ["O0.plain", "O0.checked"])
+    builds = ["O3.plain", "O3.checked", "O3.nvcc"] * 3 + ([] if arguments.quick else ["O0.plain", "O0.checked"])
     results: dict[str, Results] = {build: {} for build in [*builds, "sanitizer"]}
     # A launch's cost depends on which processor makes it.
     pinned = ["taskset", "--cpu-list", ",".join(map(str, sorted(os.sched_getaffinity(0))[-2:]))]
@@ -89,8 +93,9 @@ def main() -> None:
         if sanitizer:
             measure(results["sanitizer"], program, [sanitizer, str(HERE / f"{program}.O3.plain"), "--once"])
 
-    plain = results["O3.plain"]
-    columns = {"gpubounds": ratios(results["O3.checked"], plain)}
+    plain, checked = results["O3.plain"], results["O3.checked"]
+    # The compilers fuse different products and sums, so their floating-point results may differ.
+    columns = {"over Clang": ratios(checked, plain), "over nvcc": ratios(checked, results["O3.nvcc"], is_exact=False)}
     if not arguments.quick:
         columns["-O0 -g"] = ratios(results["O0.checked"], results["O0.plain"])
         columns["sanitizer"] = ratios(results["sanitizer"], plain)
@@ -103,9 +108,10 @@ def main() -> None:
         cells = "".join(f"{column[key]:11.2f}" if column else f"{'absent':>11}" for column in columns.values())
         print(f"{key[0]:22}{key[1]:7}{result.seconds * 1e6:9.1f} us{shares[key[0]]:>7}{cells}")
     print(f"{'geometric mean':48}" + "".join(f"{geometric_mean(c.values()):11.3f}" for c in columns.values() if c))
-    for group in sorted({result.group for result in plain.values()}):
-        ratio, key = max((ratio, key) for key, ratio in columns["gpubounds"].items() if plain[key].group == group)
-        print(f"worst of '{group}': {ratio:.2f} ({' '.join(key)})")
+    for title, group in product(("over Clang", "over nvcc"), sorted({result.group for result in plain.values()})):
+        ratio, key = max((ratio, key) for key, ratio in columns[title].items() if plain[key].group == group)
+        print(f"worst of '{group}' {title}: {ratio:.2f} ({' '.join(key)})")
+    print(f"outputs that differ from nvcc's: {differing_outputs(checked, results['O3.nvcc']) or 'none'}")
     if not arguments.quick:
         print_footprint()
 
