@@ -121,7 +121,7 @@ static bool is_meant_to_run(Environment *launches, const Environment *any_launch
 static bool find_in_any_launch(Warner *warner, Environment *any_launch, const Access *access,
                                Finding *finding, Stack *release) {
   Query query;
-  if (must_fault(any_launch, access, finding, release)) return true;
+  if (!is_alternative(access->marker) && must_fault(any_launch, access, finding, release)) return true;
   if (!query_create(any_launch, access, &query)) return false;
   for (; query.first_chosen >= 0; --query.first_chosen)
     if (search(warner, query, finding)) return true;

@@ -26,11 +26,21 @@ void mark_operand(Unit *unit, Value instruction, unsigned index, AccessShape sha
 
 bool is_access_marker(Value value) { return starts_with(callee_name(value), ACCESS_MARKER); }
 
+enum { ALTERNATIVE_FLAG = UINT16_MAX + 1 }; // Above those of a Site.
+
+static uint32_t flags_of(Value marker) { return LLVMConstIntGetZExtValue(operand(marker, 3)); }
+
 AccessShape access_shape(Value marker) {
   return (AccessShape){.width = operand(marker, 1),
                        .alignment = LLVMConstIntGetZExtValue(operand(marker, 2)),
-                       .flags = LLVMConstIntGetZExtValue(operand(marker, 3))};
+                       .flags = flags_of(marker) & ~ALTERNATIVE_FLAG};
 }
+
+void mark_as_alternative(Unit *unit, Value marker) {
+  LLVMSetOperand(marker, 3, int32(unit, flags_of(marker) | ALTERNATIVE_FLAG));
+}
+
+bool is_alternative(Value marker) { return flags_of(marker) & ALTERNATIVE_FLAG; }
 
 Value build_width_if(Unit *unit, Value condition, Value width) {
   if (condition == LLVMConstAllOnes(unit->i1)) return width;

@@ -21,6 +21,11 @@ void mark_operand(Unit *unit, Value instruction, unsigned index, AccessShape sha
 bool is_access_marker(Value value);
 AccessShape access_shape(Value marker);
 
+// An alternative is one of the accesses that a line's choice of pointers was split into. Its line may run
+// although it never does.
+void mark_as_alternative(Unit *unit, Value marker);
+bool is_alternative(Value marker);
+
 // The width of an access that only happens if `condition` holds.
 Value build_width_if(Unit *unit, Value condition, Value width);
 // Takes such a condition out of the shape and returns it, or else null.

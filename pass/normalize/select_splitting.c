@@ -38,6 +38,7 @@ static Value repeat_for(Unit *unit, Value value, Value choice, unsigned side) {
 
 static void split(Unit *unit, Value access, Value choice) {
   Value marker = operand(access, address_position(access));
+  mark_as_alternative(unit, marker);
   Fork fork = build_even_fork(unit, access, operand(choice, 0));
   Value second = repeat_for(unit, access, choice, 2);
   build_in(unit, fork.usual);

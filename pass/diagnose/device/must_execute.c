@@ -63,7 +63,8 @@ static bool edge_leads_to_goal(Goal *goal, BasicBlock from, BasicBlock to) {
 
 // A branch that always goes the same way, and must go to `successor` for the access to run, does so.
 static bool is_needed_for_access(const Query *query, Value branch, BasicBlock successor) {
-  if (query->chooses_thread || !LLVMIsABranchInst(branch) || !LLVMIsConditional(branch)) return false;
+  if (query->chooses_thread || is_alternative(query->access->marker)) return false;
+  if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch)) return false;
   BasicBlock *predecessors = predecessors_of(successor);
   bool is_only_way = arrlen(predecessors) == 1 &&
                      shim_dominates(query->env->analysis->flow, successor, block_of(query->access->marker));
@@ -105,7 +106,7 @@ bool must_execute(Interpreter *interpreter) {
   if (!may_reach(interpreter, block_of(query->access->marker)) || query->budget < 0) return false;
   if (query->chooses_thread)
     return all_lead_to(interpreter, NULL, LLVMGetEntryBasicBlock(query->env->analysis->function));
-  return query->first_chosen == query->loop_count ||
-         (finishes_earlier_iterations(interpreter, query->first_chosen) &&
-          all_lead_to(interpreter, NULL, shim_loop_header(query->loops[query->first_chosen])));
+  if (query->first_chosen == query->loop_count) return !is_alternative(query->access->marker);
+  return finishes_earlier_iterations(interpreter, query->first_chosen) &&
+         all_lead_to(interpreter, NULL, shim_loop_header(query->loops[query->first_chosen]));
 }

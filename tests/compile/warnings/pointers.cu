@@ -73,3 +73,23 @@ __global__ void heap(int n) {
   free(p); // expected-note {{freed here}}
   p[0] = 1; // expected-warning {{[gpubounds-use-after-free]}}
 }
+
+// The program may know that the short or null side of a choice is never taken on these lines.
+__global__ void chosen(int *out, int *given, const int *modes, int n) {
+  __shared__ int few[4], many[64];
+  int *optional = n ? given + n : nullptr;
+  for (int i = 0; i < n; ++i) optional[i] = 1;
+  int *first = given, *second = out;
+  if (modes[0] > n) first = second = nullptr;
+  if (first) second[1] = 1;
+  int *list = modes[1] ? many : few;
+  if (modes[2]) list[10] = 1;
+  if (modes[3]) for (int i = 0; i < 64; ++i) *out += list[i];
+  if (modes[4]) for (int i = 0; i < 64; ++i) *out += (i < 4 ? few : many)[i];
+  if (modes[5]) for (int i = 0; i < 64; ++i) *out += (i < 5 ? few : many)[i]; // expected-warning {{at offset 16 leaves 'few'}}
+}
+
+__global__ void chosen_by_thread(int *out) {
+  __shared__ int few[4], many[64];
+  *out = (threadIdx.x ? many : few)[10]; // expected-warning {{at offset 40 leaves 'few'}}
+}
