@@ -10,6 +10,7 @@
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/OptBisect.h>
 #include <llvm/IR/Verifier.h>
@@ -60,6 +61,16 @@ struct LatePass : llvm::PassInfoMixin<LatePass> {
   static bool isRequired() { return true; }
 };
 
+struct LoopPass : llvm::PassInfoMixin<LoopPass> {
+  static llvm::PreservedAnalyses run(llvm::Loop &loop, llvm::LoopAnalysisManager & /*analyses*/,
+                                     llvm::LoopStandardAnalysisResults &results,
+                                     llvm::LPMUpdater & /*updater*/) {
+    gpubounds_prepare_loop(reinterpret_cast<const Loop *>(&loop),
+                           results.SE.getSmallConstantTripCount(&loop));
+    return llvm::PreservedAnalyses::all();
+  }
+};
+
 // Passes from the action that runs before Clang's own to the one that runs after it.
 std::shared_ptr<ClangCompiler> next_compiler;
 
@@ -75,6 +86,9 @@ void attach_pass(const std::shared_ptr<ClangCompiler> &compiler) {
               [compiler](llvm::ModulePassManager &passes, llvm::OptimizationLevel, llvm::ThinOrFullLTOPhase) {
                 passes.addPass(LatePass{{}, compiler});
               });
+        else if (!compiler->only_warns)
+          builder.registerLateLoopOptimizationsEPCallback(
+              [](llvm::LoopPassManager &passes, llvm::OptimizationLevel) { passes.addPass(LoopPass()); });
       });
 }
 

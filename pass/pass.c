@@ -4,6 +4,7 @@
 #include "host/api_calls.h"
 #include "host/derivations.h"
 #include "nvcc/lowering.h"
+#include "nvcc/unrolling.h"
 
 void gpubounds_instrument(LLVMModuleRef module, const Compiler *compiler) {
   Unit unit = unit_open(module, compiler);
@@ -18,6 +19,8 @@ void gpubounds_instrument_late(LLVMModuleRef module, const Compiler *compiler) {
   announce_derivations(&unit);
   unit_close(&unit);
 }
+
+void gpubounds_prepare_loop(const Loop *loop, unsigned trips) { limit_unrolling(loop, trips); }
 
 void gpubounds_warn(LLVMModuleRef module, const Compiler *compiler) {
   Unit unit = unit_open(module, compiler);

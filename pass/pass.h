@@ -10,6 +10,8 @@
 extern "C" {
 #endif
 
+typedef struct Loop Loop;
+
 // The annotation that the plugin puts on a member array is this, its size, a space and its name.
 #define MEMBER_ANNOTATION "gpubounds.member "
 // The annotation on a local variable is this and its name.
@@ -68,6 +70,8 @@ struct Compiler {
 void gpubounds_instrument(LLVMModuleRef module, const Compiler *compiler);
 // A second step for the host's code, once it is simplified.
 void gpubounds_instrument_late(LLVMModuleRef module, const Compiler *compiler);
+// For each loop of device code, before the optimiser unrolls it.
+void gpubounds_prepare_loop(const Loop *loop, unsigned trips);
 // Only gives the warnings. The module is device code, and is of no use afterwards.
 void gpubounds_warn(LLVMModuleRef module, const Compiler *compiler);
 

@@ -286,6 +286,10 @@ bool shim_must_unroll(const Loop *loop) {
   return llvm::hasUnrollTransformation(as_loop(loop)) == llvm::TM_ForcedByUser;
 }
 
+bool shim_has_unroll_count(const Loop *loop) {
+  return llvm::findOptionMDForLoop(as_loop(loop), "llvm.loop.unroll.count");
+}
+
 void shim_forbid_unrolling(const Loop *loop) {
   const_cast<llvm::Loop *>(as_loop(loop))->setLoopAlreadyUnrolled();
 }

@@ -74,6 +74,7 @@ const LLVMBasicBlockRef *shim_loop_blocks(const Loop *loop, unsigned *count);
 LLVMBasicBlockRef shim_loop_latch(const Loop *loop);
 LLVMBasicBlockRef shim_loop_entrance(const Loop *loop);
 bool shim_must_unroll(const Loop *loop);
+bool shim_has_unroll_count(const Loop *loop);
 void shim_forbid_unrolling(const Loop *loop);
 const Loop *shim_parent_loop(const Loop *loop);
 bool shim_loop_contains(const Loop *loop, LLVMBasicBlockRef block);
