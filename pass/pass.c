@@ -4,7 +4,7 @@
 #include "host/api_calls.h"
 #include "host/derivations.h"
 #include "nvcc/lowering.h"
-#include "nvcc/unrolling.h"
+#include "nvcc/unroll_limit.h"
 
 void gpubounds_instrument(LLVMModuleRef module, const Compiler *compiler) {
   Unit unit = unit_open(module, compiler);

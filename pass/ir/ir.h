@@ -51,6 +51,7 @@ static inline bool is_pointer(Value value) {
 static inline bool is_integer(Value value) {
   return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind;
 }
+static inline bool is_merge(Value value) { return LLVMIsAPHINode(value) || LLVMIsASelectInst(value); }
 static inline bool is_kernel(Value function) {
   return LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv;
 }

@@ -59,7 +59,7 @@ static Value find_variable(Value descriptor) {
       variable = *root;
     }
     arrfree(roots);
-    if (is_binary(value) || is_integer_cast(value) || LLVMIsAPHINode(value) || LLVMIsASelectInst(value))
+    if (is_binary(value) || is_integer_cast(value) || is_merge(value))
       for (int i = LLVMIsASelectInst(value) ? 1 : 0; i < LLVMGetNumOperands(value); ++i)
         arrput(pending, operand(value, i));
   }

@@ -71,7 +71,7 @@ static void refine(Unit *unit, const Flow *flow, Value choice) {
 }
 
 static bool may_choose_null(Value instruction) {
-  if (!LLVMIsAPHINode(instruction) && !LLVMIsASelectInst(instruction)) return false;
+  if (!is_merge(instruction)) return false;
   for (int i = 0; i < LLVMGetNumOperands(instruction); ++i)
     if (LLVMIsAConstantPointerNull(operand(instruction, i))) return true;
   return false;

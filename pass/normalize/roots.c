@@ -38,8 +38,6 @@ static Value start_within(Roots *roots, Value pointer, bool in_member) {
   return start;
 }
 
-static bool is_merge(Value value) { return LLVMIsAPHINode(value) || LLVMIsASelectInst(value); }
-
 static Value *collect_roots(Roots *roots, Value start, bool in_member) {
   Value *set = NULL;
   Value *pending = NULL;

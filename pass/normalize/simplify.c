@@ -17,7 +17,7 @@ static bool stays_inside(Unit *unit, Value marker, Value pointer, int64_t offset
     return fits(offset, width, member_size(root)) &&
            stays_inside(unit, marker, operand(root, 0), offset, depth);
   // std::min and its like return a reference to one of two variables.
-  if (LLVMIsASelectInst(root) || LLVMIsAPHINode(root)) {
+  if (is_merge(root)) {
     for (int i = LLVMIsASelectInst(root) ? 1 : 0; i < LLVMGetNumOperands(root); ++i)
       if (depth == MERGE_DEPTH_LIMIT || !stays_inside(unit, marker, operand(root, i), offset, depth + 1))
         return false;

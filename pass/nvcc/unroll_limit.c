@@ -1,7 +1,6 @@
-#include "unrolling.h"
+#include "unroll_limit.h"
 
 #include "ir/loops.h"
-#include "normalize/pointers.h"
 #include "normalize/roots.h"
 
 enum { TRIP_LIMIT = 8, SIZE_LIMIT = 5000 };
@@ -12,10 +11,9 @@ static bool is_in_memory_for_good(Value root) {
 }
 
 static bool has_varying_step(Value pointer) {
-  if (LLVMIsAPHINode(pointer) || LLVMIsASelectInst(pointer)) return true;
-  for (int i = 1; LLVMIsAGetElementPtrInst(pointer) && i < LLVMGetNumOperands(pointer); ++i)
-    if (!LLVMIsConstant(operand(pointer, i))) return true;
-  return false;
+  if (!LLVMIsAGetElementPtrInst(pointer)) return is_merge(pointer);
+  LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(function_of(pointer)));
+  return !gep_constant_offset(layout, pointer, &(int64_t){0});
 }
 
 // Unrolling can move a local array into registers, and fold the reads of a table.
@@ -28,15 +26,24 @@ static bool may_gain_from_unrolling(Value instruction) {
   return may_gain;
 }
 
+static bool has_barrier(const Value *body) {
+  FOR_EACH(instruction, body)
+    if (starts_with(callee_name(*instruction), "llvm.nvvm.barrier.cta.sync")) return true;
+  return false;
+}
+
+static bool is_unrolling_wasted(const Value *body, unsigned trips) {
+  if ((uint64_t)arrlen(body) * trips <= SIZE_LIMIT || !has_barrier(body)) return false;
+  FOR_EACH(instruction, body)
+    if (may_gain_from_unrolling(*instruction)) return false;
+  return true;
+}
+
 void limit_unrolling(const Loop *loop, unsigned trips) {
   if (trips <= TRIP_LIMIT || !shim_must_unroll(loop) || shim_has_unroll_count(loop) ||
       !is_kernel(LLVMGetBasicBlockParent(shim_loop_header(loop))))
     return;
   Value *body = instructions_in(loop);
-  bool is_wasted = false;
-  FOR_EACH(instruction, (uint64_t)arrlen(body) * trips > SIZE_LIMIT ? body : NULL)
-    is_wasted |= starts_with(callee_name(*instruction), "llvm.nvvm.barrier.cta.sync");
-  FOR_EACH(instruction, body) is_wasted = is_wasted && !may_gain_from_unrolling(*instruction);
-  if (is_wasted) shim_forbid_unrolling(loop);
+  if (is_unrolling_wasted(body, trips)) shim_forbid_unrolling(loop);
   arrfree(body);
 }
